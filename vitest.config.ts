@@ -1,0 +1,12 @@
+import { defineConfig } from "vitest/config";
+
+const shared = { setupFiles: ["test/support/loopback-only.ts"], testTimeout: 90_000, hookTimeout: 90_000 };
+
+export default defineConfig({
+  test: {
+    projects: [
+      { test: { ...shared, name: "quick", include: ["test/**/*.test.ts"], exclude: ["test/full/**"] } },
+      { test: { ...shared, name: "full", include: ["test/full/**/*.test.ts"], testTimeout: 240_000 } },
+    ],
+  },
+});
