@@ -1,0 +1,20 @@
+import { z } from "zod";
+
+export const changedFileSchema = z.object({
+  path: z.string(),
+  added: z.int(),
+  removed: z.int(),
+  change: z.enum(["added", "modified", "deleted", "renamed"]),
+  /** The old path of a renamed file. */
+  from: z.string().optional(),
+  binary: z.boolean().optional(),
+});
+
+export type ChangedFile = z.infer<typeof changedFileSchema>;
+
+export function changedLines(files: ChangedFile[]): { added: number; removed: number } {
+  return {
+    added: files.reduce((sum, file) => sum + file.added, 0),
+    removed: files.reduce((sum, file) => sum + file.removed, 0),
+  };
+}

@@ -1,0 +1,144 @@
+import { z } from "zod";
+import { WORKSPACE_KINDS } from "../../config/operator.ts";
+import { reportSchema } from "./report.ts";
+import { repositoryRefSchema } from "./repository.ts";
+import { UNKNOWN_USAGE, usageSchema } from "./usage.ts";
+
+// Jobs, their events and their results are plain JSON with no host path or token, so a runner can be anywhere.
+
+export const commitSchema = z.string().regex(/^[0-9a-f]{40,64}$/);
+const folderName = z.string().regex(/^[\w][\w.-]*$/);
+
+export const workspaceRefSchema = z.object({
+  repositoryId: z.int(),
+  /** The folder's name; for a `dir` workspace, the name of the lane that has the folder. */
+  key: folderName,
+  kind: z.enum(WORKSPACE_KINDS),
+  /** The worker that holds it, when it is not on the coordinator's machine. */
+  worker: z.string().optional(),
+});
+
+/** HEAD is `commit`; the files are those of `checkpoint` where there is one, as uncommitted changes. */
+const startSchema = z.object({ commit: commitSchema, checkpoint: commitSchema.nullable() });
+
+/** An agent's own conversation, with the totals that its CLI has reported so far. */
+const conversationSchema = z.object({ id: z.string(), reported: usageSchema });
+
+const agentWorkSchema = z.object({
+  kind: z.literal("agent"),
+  mode: z.enum(["work", "split", "review"]),
+  task: z.string(),
+  timeoutMs: z.number(),
+  idleTimeoutMs: z.number(),
+  resume: conversationSchema.nullable(),
+  /** Images from the issue, which the lane finds under `LANEWAY_INPUTS`. */
+  attachments: z.array(folderName),
+  /** Blockers' temporary workspaces, which the lane finds under `LANEWAY_INPUTS/name`. */
+  reads: z.array(z.object({ name: folderName, workspace: workspaceRefSchema })),
+});
+
+const commandSchema = z.object({ command: z.string(), timeoutMs: z.number() });
+const checkWorkSchema = z.object({
+  kind: z.literal("checks"),
+  checks: z.array(commandSchema.extend({ name: z.string() })),
+});
+
+export const jobSchema = z.object({
+  id: folderName,
+  runId: folderName,
+  attempt: z.int(),
+  repository: repositoryRefSchema,
+  issue: z.int(),
+  lane: z.string(),
+  branch: z.string(),
+  workspace: workspaceRefSchema,
+  /** A disposable workspace has a detached HEAD, is never checkpointed, and goes when the step ends. */
+  disposable: z.boolean(),
+  /** Null for a workspace that is not a worktree. */
+  start: startSchema.nullable(),
+  setup: commandSchema.nullable(),
+  work: z.discriminatedUnion("kind", [agentWorkSchema, checkWorkSchema]),
+});
+
+export const progressSchema = z.object({
+  activity: z.string(),
+  activeAt: z.number(),
+  checklist: z.array(z.object({ text: z.string(), done: z.boolean() })),
+  usage: usageSchema,
+});
+
+export const stepEventSchema = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("started"), worker: z.string().optional() }),
+  z.object({ type: z.literal("progress"), progress: progressSchema }),
+  z.object({ type: z.literal("checkpoint"), commit: commitSchema }),
+]);
+
+export const checkResultSchema = z.object({
+  name: z.string(),
+  status: z.enum(["passed", "failed", "timed-out"]),
+  seconds: z.number(),
+  output: z.string(),
+});
+
+/** Endings that are the lane's trouble and not the card's: they pause the lane and cost no attempt. */
+export const LANE_TROUBLES = ["rate-limited", "signed-out", "out-of-credit", "misconfigured"] as const;
+
+export const stepResultSchema = z.object({
+  ending: z.enum(["completed", "failed", "timed-out", "stopped", "interrupted", "setup-failed", ...LANE_TROUBLES]),
+  /** The cause, and the fix where there is one. Empty when completed. */
+  detail: z.string(),
+  logTail: z.string(),
+  seconds: z.number(),
+  /** The workspace's files when the step ended; null if nothing could be saved or there is no worktree. */
+  checkpoint: commitSchema.nullable(),
+  report: reportSchema,
+  usage: usageSchema,
+  conversation: conversationSchema.nullable(),
+  /** When a rate limit lifts, if the provider said. */
+  retryAt: z.number().nullable(),
+  checks: z.array(checkResultSchema),
+  /** What a temporary workspace holds. */
+  files: z.array(z.object({ path: z.string(), bytes: z.number() })),
+  /** The worker that ran the step, when it was not the coordinator. */
+  worker: z.string().optional(),
+});
+
+export type Job = z.infer<typeof jobSchema>;
+export type AgentWork = z.infer<typeof agentWorkSchema>;
+export type CheckWork = z.infer<typeof checkWorkSchema>;
+export type Mode = AgentWork["mode"];
+export type Start = z.infer<typeof startSchema>;
+export type Conversation = z.infer<typeof conversationSchema>;
+export type WorkspaceRef = z.infer<typeof workspaceRefSchema>;
+export type Progress = z.infer<typeof progressSchema>;
+export type StepEvent = z.infer<typeof stepEventSchema>;
+export type CheckResult = z.infer<typeof checkResultSchema>;
+export type StepResult = z.infer<typeof stepResultSchema>;
+export type Ending = StepResult["ending"];
+export type LaneTrouble = (typeof LANE_TROUBLES)[number];
+
+export function isLaneTrouble(ending: Ending): ending is LaneTrouble {
+  return LANE_TROUBLES.some((trouble) => trouble === ending);
+}
+
+/** The result of a step that ended with nothing to show. */
+export function bareResult(ending: Ending, detail = ""): StepResult {
+  return {
+    ending,
+    detail,
+    logTail: "",
+    seconds: 0,
+    checkpoint: null,
+    report: {},
+    usage: UNKNOWN_USAGE,
+    conversation: null,
+    retryAt: null,
+    checks: [],
+    files: [],
+  };
+}
+
+/** Where a workspace of Laneway's own lies inside the data folder. */
+export function workspaceFolder(workspace: WorkspaceRef): string {
+  return `workspaces/${workspace.repositoryId}/${workspace.key}`;
+}
