@@ -1,0 +1,134 @@
+import { closedByPull } from "../actions/references.ts";
+import { mergeableState, reviewCommentPage, reviewPage } from "../json/pulls.ts";
+import type { Call } from "../network/gateway.ts";
+import { hasRole } from "../state/access.ts";
+import { sameName } from "../state/accounts.ts";
+import { asOf, timestamp } from "../state/history.ts";
+import { reviewsOf } from "../state/issues.ts";
+import { opaqueId } from "../state/nodes.ts";
+import { commitsOf, currentLine, filesOf, isMergeable, reviewDecision } from "../state/pull-facts.ts";
+import type { PullRequest, Review, ReviewComment, ReviewThread } from "../state/pulls.ts";
+import { statusCheckRollup } from "./checks.ts";
+import { commitObject, refNamed } from "./git.ts";
+import { conversation } from "./issues.ts";
+import { identity, properties, type Resolvers, visible } from "./resolvers.ts";
+import { writing } from "./writing.ts";
+
+/** Serves `resolvers` from a record that the source points to. */
+function through<Source, Part extends object>(
+  resolvers: Resolvers<Part>,
+  partOf: (source: Source) => Part,
+): Resolvers<Source> {
+  const forwarded: Resolvers<Source> = {};
+  for (const [name, resolve] of Object.entries(resolvers)) {
+    forwarded[name] = (source, args, call): unknown => resolve(asOf(partOf(source), call.horizon), args, call);
+  }
+  return forwarded;
+}
+
+export function pullState(pull: PullRequest, { horizon }: Call): string {
+  return pull.merge ? "MERGED" : asOf(pull.issue, horizon).state.toUpperCase();
+}
+
+function reviews(pull: PullRequest, { horizon }: Call): Review[] {
+  return reviewsOf(asOf(pull.issue, horizon));
+}
+
+function latestByAuthor(all: Review[]): Review[] {
+  return [...new Map(all.map((review) => [review.author, review])).values()];
+}
+
+const pullRequest: Resolvers<PullRequest> = {
+  ...through(conversation, (pull: PullRequest) => pull.issue),
+  ...identity,
+  state: (pull, _, call) => pullState(pull, call),
+  isDraft: ({ draft }) => draft,
+  isCrossRepository: () => false,
+  merged: ({ merge }) => merge !== null,
+  mergedAt: ({ merge }) => timestamp(merge?.at),
+  mergedBy: ({ merge }) => merge?.by,
+  mergeCommit: ({ merge, issue }) => merge && commitObject(issue.repository, merge.sha),
+  mergeable: (pull) => ({ true: "MERGEABLE", false: "CONFLICTING", null: "UNKNOWN" })[`${isMergeable(pull)}` as const],
+  mergeStateStatus: (pull) => mergeableState(pull, isMergeable(pull)).toUpperCase(),
+  headRefName: ({ headRef }) => headRef,
+  headRefOid: ({ headSha }) => headSha,
+  headRef: ({ issue, headRef }) => refNamed(issue.repository, headRef),
+  headRepository: ({ issue }) => issue.repository,
+  headRepositoryOwner: ({ issue }) => issue.repository.owner,
+  baseRefName: ({ baseRef }) => baseRef,
+  baseRefOid: ({ baseSha }) => baseSha,
+  baseRef: ({ issue, baseRef }) => refNamed(issue.repository, baseRef),
+  baseRepository: ({ issue }) => issue.repository,
+  additions: (pull) => filesOf(pull).reduce((sum, file) => sum + file.additions, 0),
+  deletions: (pull) => filesOf(pull).reduce((sum, file) => sum + file.deletions, 0),
+  changedFiles: (pull) => filesOf(pull).length,
+  files: filesOf,
+  commits: (pull) =>
+    commitsOf(pull).map(({ sha }) => ({ id: opaqueId("PURC", sha), commit: commitObject(pull.issue.repository, sha) })),
+  statusCheckRollup: ({ issue, headSha }, _, call) => statusCheckRollup(issue.repository, headSha, call),
+  closingIssuesReferences: ({ issue }, _, call) => visible(closedByPull(call.hub, issue), call),
+  reviewDecision,
+  reviewRequests: ({ requestedReviewers }) => requestedReviewers.map((requestedReviewer) => ({ requestedReviewer })),
+  reviewThreads: ({ threads }) => threads,
+  reviews: (pull, { states, author }, call) =>
+    reviews(pull, call)
+      .filter((review) => !states || states.includes(review.state))
+      .filter((review) => !author || sameName(review.author.login, author)),
+  latestReviews: (pull, _, call) => latestByAuthor(reviews(pull, call)),
+  latestOpinionatedReviews: (pull, { writersOnly }, call) =>
+    latestByAuthor(reviews(pull, call).filter(({ state }) => state !== "COMMENTED")).filter(
+      ({ author }) => !writersOnly || hasRole(author, pull.issue.repository, "write"),
+    ),
+};
+
+const review: Resolvers<Review> = {
+  ...writing,
+  ...properties<Review>("state", "comments"),
+  url: reviewPage,
+  submittedAt: ({ createdAt }) => timestamp(createdAt),
+  commit: ({ pull, commitId }) => commitObject(pull.issue.repository, commitId),
+  pullRequest: ({ pull }) => pull,
+  authorCanPushToRepository: ({ author, pull }) => hasRole(author, pull.issue.repository, "write"),
+};
+
+/** Where a thread, and so each of its comments, sits. */
+const place: Resolvers<ReviewThread> = {
+  path: ({ path }) => path,
+  line: currentLine,
+  originalLine: ({ line }) => line,
+  startLine: (thread) => {
+    const line = currentLine(thread);
+    return line && thread.startLine && thread.startLine + line - thread.line;
+  },
+  originalStartLine: ({ startLine }) => startLine,
+  subjectType: () => "LINE",
+  pullRequest: ({ pull }) => pull,
+};
+
+const reviewThread: Resolvers<ReviewThread> = {
+  ...identity,
+  ...place,
+  ...properties<ReviewThread>("comments", "resolvedBy"),
+  diffSide: ({ side }) => side,
+  isResolved: ({ resolvedBy }) => resolvedBy !== null,
+  isOutdated: (thread) => currentLine(thread) === null,
+};
+
+const reviewComment: Resolvers<ReviewComment> = {
+  ...writing,
+  ...through(place, (comment: ReviewComment) => comment.thread),
+  url: reviewCommentPage,
+  state: () => "SUBMITTED",
+  diffHunk: ({ thread }) => thread.diffHunk,
+  outdated: ({ thread }) => currentLine(thread) === null,
+  originalCommit: ({ thread }) => commitObject(thread.pull.issue.repository, thread.commitId),
+  replyTo: ({ thread, id }) => (thread.comments[0]?.id === id ? null : thread.comments[0]),
+  pullRequestReview: (comment) => comment.review,
+};
+
+export const pullTypes = {
+  PullRequest: pullRequest,
+  PullRequestReview: review,
+  PullRequestReviewThread: reviewThread,
+  PullRequestReviewComment: reviewComment,
+};

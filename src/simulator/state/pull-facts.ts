@@ -1,0 +1,56 @@
+import { type ChangedFile, followLine, proposedFiles } from "../git/diff.ts";
+import { type Commit, commitsBetween } from "../git/objects.ts";
+import { hasRole } from "./access.ts";
+import type { Repository } from "./accounts.ts";
+import { reviewsOf } from "./issues.ts";
+import type { CheckRun, CommitStatus, PullRequest, ReviewComment, ReviewThread } from "./pulls.ts";
+
+export function filesOf(pull: PullRequest): ChangedFile[] {
+  return proposedFiles(pull.issue.repository.git, pull.baseSha, pull.headSha);
+}
+
+export function commitsOf(pull: PullRequest): Commit[] {
+  return commitsBetween(pull.issue.repository.git, pull.baseSha, pull.headSha);
+}
+
+export function openPulls(repository: Repository): PullRequest[] {
+  return repository.pulls.filter((pull) => pull.issue.state === "open");
+}
+
+/** By a real trial merge with the base branch's tip. Null once the pull request is closed. */
+export function isMergeable(pull: PullRequest): boolean | null {
+  const { git } = pull.issue.repository;
+  const base = git.branch(pull.baseRef);
+  if (pull.issue.state === "closed" || !base) return null;
+  return git.trialMerge(base, pull.headSha) !== undefined;
+}
+
+/** Where the thread's line is now, or null if a later commit changed it. */
+export function currentLine({ pull, side, commitId, path, line }: ReviewThread): number | null {
+  return side === "LEFT" ? line : followLine(pull.issue.repository.git, commitId, pull.headSha, path, line);
+}
+
+export function reviewCommentsOf(pull: PullRequest): ReviewComment[] {
+  return pull.threads.flatMap((thread) => thread.comments).sort((left, right) => left.id - right.id);
+}
+
+/** Only each writer's latest verdict counts. */
+export function reviewDecision(pull: PullRequest): string | null {
+  const { repository } = pull.issue;
+  const verdicts = reviewsOf(pull.issue)
+    .filter(({ state, author }) => state !== "COMMENTED" && hasRole(author, repository, "write"))
+    .map(({ author, state }) => [author, state] as const);
+  const latest = [...new Map(verdicts).values()];
+  if (latest.includes("CHANGES_REQUESTED")) return "CHANGES_REQUESTED";
+  return latest.includes("APPROVED") ? "APPROVED" : null;
+}
+
+export function latestStatuses(repository: Repository, sha: string): CommitStatus[] {
+  const statuses = repository.statuses.filter((status) => status.sha === sha);
+  return [...new Map(statuses.map((status) => [status.context.toLowerCase(), status])).values()];
+}
+
+export function latestCheckRuns(repository: Repository, sha: string): CheckRun[] {
+  const runs = repository.checkRuns.filter((run) => run.sha === sha);
+  return [...new Map(runs.map((run) => [`${run.app.id} ${run.name}`, run])).values()];
+}

@@ -1,0 +1,92 @@
+import type { Account, App, Repository } from "./accounts.ts";
+import type { Issue, Writing } from "./issues.ts";
+
+export interface PullRequest {
+  kind: "PullRequest";
+  id: number;
+  issue: Issue;
+  headRef: string;
+  headSha: string;
+  baseRef: string;
+  /** The base as it was when the head last moved. GitHub does not advance it with the base branch. */
+  baseSha: string;
+  draft: boolean;
+  merge: { sha: string; by: Account; at: number } | null;
+  requestedReviewers: Account[];
+  threads: ReviewThread[];
+  createdAt: number;
+}
+
+export interface Review extends Writing {
+  kind: "PullRequestReview";
+  pull: PullRequest;
+  state: "APPROVED" | "CHANGES_REQUESTED" | "COMMENTED" | "DISMISSED";
+  commitId: string;
+  comments: ReviewComment[];
+}
+
+export type Side = "LEFT" | "RIGHT";
+
+export interface ReviewThread {
+  kind: "PullRequestReviewThread";
+  id: number;
+  pull: PullRequest;
+  commitId: string;
+  path: string;
+  side: Side;
+  line: number;
+  startLine: number | null;
+  position: number;
+  diffHunk: string;
+  resolvedBy: Account | null;
+  comments: ReviewComment[];
+}
+
+export interface ReviewComment extends Writing {
+  kind: "PullRequestReviewComment";
+  review: Review;
+  thread: ReviewThread;
+}
+
+export interface CommitStatus {
+  kind: "StatusContext";
+  id: number;
+  repository: Repository;
+  sha: string;
+  context: string;
+  state: "error" | "failure" | "pending" | "success";
+  description: string | null;
+  targetUrl: string | null;
+  creator: Account;
+  createdAt: number;
+}
+
+export const CONCLUSIONS = [
+  "success",
+  "failure",
+  "neutral",
+  "cancelled",
+  "skipped",
+  "timed_out",
+  "action_required",
+] as const;
+export type Conclusion = (typeof CONCLUSIONS)[number];
+
+export interface CheckRun {
+  kind: "CheckRun";
+  id: number;
+  suiteId: number;
+  repository: Repository;
+  app: App;
+  sha: string;
+  name: string;
+  status: "queued" | "in_progress" | "completed";
+  conclusion: Conclusion | null;
+  output: { title?: string; summary?: string; text?: string };
+  detailsUrl: string | null;
+  externalId: string;
+  /** Only a GitHub Actions job has one. */
+  log?: string;
+  createdAt: number;
+  completedAt: number | null;
+}
