@@ -1,0 +1,205 @@
+import type { Reason } from "../messages/reason.ts";
+import type { Column } from "./column.ts";
+import type { Conversation, WorkspaceRef } from "./job.ts";
+import type { Subtask } from "./report.ts";
+import type { CardId } from "./repository.ts";
+import { NO_SPEND, type Spend } from "./usage.ts";
+
+/** The issue's text as a writer approved it. No other version reaches a lane. */
+export interface Approval {
+  by: string;
+  at: number;
+  title: string;
+  body: string;
+}
+
+export type Purpose =
+  "work" | "revise" | "repair-ci" | "resolve-conflict" | "split" | "review" | "race" | "pick" | "publish";
+
+/** A run that is wanted and has not started. */
+export interface Request {
+  purpose: Purpose;
+  at: number;
+  /** Lanes named for this run alone. Empty means the card's own. */
+  lanes: string[];
+  instruction: string;
+  attempt: number;
+  /** The card's lane has had both its attempts, and this is its `escalateTo` lane's one. */
+  escalated: boolean;
+  /** It had to wait for blockers, so its base must contain their code. */
+  waited: boolean;
+}
+
+/** Files that a lane wrote, and the commit that they build on. */
+export interface Work {
+  parent: string;
+  checkpoint: string | null;
+  /** A base commit that is being merged in. */
+  merged: string | null;
+  /** Files that were handed to the lane with conflict markers. */
+  conflicted: string[];
+}
+
+export interface Placement {
+  /** Null is "not on the board". */
+  column: Column | null;
+  reason: Reason;
+}
+
+/** Which orders have been dealt with: these keys, and everything well before `at`. */
+export interface Watermark {
+  at: number;
+  keys: Record<string, number>;
+}
+
+export interface Split {
+  /** The run that planned it. */
+  id: string;
+  subtasks: Subtask[];
+  approvedBy: string | null;
+  /** The sub-issues made so far, in the order of `subtasks`. */
+  issues: { number: number; id: number }[];
+}
+
+export interface RaceEntry {
+  lane: string;
+  branch: string;
+  commit: string;
+  runId: string;
+}
+
+/** A label that Laneway wrote lately, which a lagging read may not show yet. */
+export interface LabelWrite {
+  number: number;
+  label: string;
+  present: boolean;
+  at: number;
+  /** The last event that anybody else had caused on this label. A newer one outranks this write. */
+  after: string | null;
+}
+
+/** What Laneway last put on GitHub. */
+export interface Shown {
+  status: { commentId: number; column: Column | null; state: string; progress: string; at: number } | null;
+  labels: LabelWrite[];
+  project: {
+    itemId: string;
+    status: string | null;
+    lane: string | null;
+    pullRequest: number | null;
+    at: number;
+  } | null;
+}
+
+export interface Card extends CardId, Placement {
+  title: string;
+  createdAt: number;
+  /** Grows with each order obeyed and each run, so that a store that is behind the status comment can tell. */
+  revision: number;
+  /** Where the card sits while no run is wanted or live. */
+  rest: Placement;
+  /** Why `admit` has not started it yet. */
+  queueReason: Reason | null;
+  /** Its place in the repository's `priorities`: lower goes first. */
+  rank: number;
+  lookAgainAt: number | null;
+
+  watermark: Watermark;
+  /** Logins that were told they may not give orders here. */
+  refused: string[];
+  /** The lane that a person assigned, as they wrote it. */
+  lane: string | null;
+  approval: Approval | null;
+  request: Request | null;
+  /** The lanes that the request or the live run is waiting for. Null when it is not in the queue. */
+  queuedFor: string[] | null;
+  /** The only run that can change this card. */
+  runId: string | null;
+
+  branch: string | null;
+  /** Grows when a pull request ends, since the next one needs a new branch. */
+  generation: number;
+  pullRequest: number | null;
+  /** The commit that was last pushed. */
+  headSha: string | null;
+  mergeCommit: string | null;
+  unpublished: Work | null;
+  /** The run whose finished work only needs publishing. */
+  unpublishedRunId: string | null;
+  conversation: (Conversation & { lane: string }) | null;
+  /** Comments and reviews that a run has already been given. */
+  heard: string[];
+  repairs: { ci: number; conflicts: number; lastTried: string[] };
+  race: RaceEntry[];
+
+  blockers: CardId[];
+  split: Split | null;
+  /** How many splits lie between this card and an issue that a person wrote. */
+  depth: number;
+
+  spend: Spend;
+  /** What had been spent when a person last lifted the budget. */
+  forgiven: Spend;
+
+  workspaces: WorkspaceRef[];
+  /** Commits whose files are on GitHub, or were there from the start. */
+  safeCommits: string[];
+  /** `/lane keep` pinned its workspaces. */
+  keep: boolean;
+  closedAt: number | null;
+  archivedAt: number | null;
+  /** Why the issue can no longer be reached. */
+  gone: "deleted" | "transferred" | "uninstalled" | null;
+
+  shown: Shown;
+}
+
+export function newCard(id: CardId, now: number): Card {
+  const offBoard: Placement = { column: null, reason: { code: "offBoard", params: {} } };
+  return {
+    repositoryId: id.repositoryId,
+    issue: id.issue,
+    ...offBoard,
+    title: "",
+    createdAt: now,
+    revision: 0,
+    rest: offBoard,
+    queueReason: null,
+    rank: 0,
+    lookAgainAt: null,
+    watermark: { at: 0, keys: {} },
+    refused: [],
+    lane: null,
+    approval: null,
+    request: null,
+    queuedFor: null,
+    runId: null,
+    branch: null,
+    generation: 1,
+    pullRequest: null,
+    headSha: null,
+    mergeCommit: null,
+    unpublished: null,
+    unpublishedRunId: null,
+    conversation: null,
+    heard: [],
+    repairs: { ci: 0, conflicts: 0, lastTried: [] },
+    race: [],
+    blockers: [],
+    split: null,
+    depth: 0,
+    spend: NO_SPEND,
+    forgiven: NO_SPEND,
+    workspaces: [],
+    safeCommits: [],
+    keep: false,
+    closedAt: null,
+    archivedAt: null,
+    gone: null,
+    shown: { status: null, labels: [], project: null },
+  };
+}
+
+export function newRequest(purpose: Purpose, at: number, details: Partial<Request> = {}): Request {
+  return { purpose, at, lanes: [], instruction: "", attempt: 1, escalated: false, waited: false, ...details };
+}

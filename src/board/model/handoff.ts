@@ -1,0 +1,90 @@
+import { z } from "zod";
+import { WORKSPACE_KINDS } from "../../config/operator.ts";
+import { changedFileSchema } from "./change.ts";
+import { reportSchema } from "./report.ts";
+import { usageSchema } from "./usage.ts";
+
+export const OUTCOMES = [
+  "changed",
+  "no-changes",
+  "needs-input",
+  "too-large",
+  "failed",
+  "timed-out",
+  "stopped",
+] as const;
+
+const checkSchema = z.object({
+  name: z.string(),
+  status: z.enum(["passed", "failed", "timed-out", "skipped"]),
+  seconds: z.number(),
+  failsOnBase: z.boolean().optional(),
+});
+
+const flagSchema = z.object({
+  kind: z.enum(["protected-paths", "mass-deletion", "oversized"]),
+  count: z.int().describe("Files, or lines for `oversized`."),
+  paths: z.array(z.string()),
+});
+
+const testProofSchema = z.object({
+  verdict: z.enum(["proves", "passes-without", "unknown"]).nullable().describe("Null where there was nothing to try."),
+  deleted: z.array(z.string()),
+  skipped: z.array(z.string()),
+});
+
+const candidateSchema = z.object({
+  lane: z.string(),
+  outcome: z.enum(OUTCOMES),
+  branch: z.string().nullable(),
+  checks: z.enum(["passed", "failed", "none"]),
+  testProof: testProofSchema.shape.verdict,
+  lines: z.int(),
+  picked: z.boolean(),
+});
+
+const opinionSchema = reportSchema.pick({ verdict: true, summary: true, findings: true, criteria: true }).extend({
+  lane: z.string(),
+  sentBack: z.boolean().describe("The author lane got one round of findings before these."),
+});
+
+export const handoffSchema = z.object({
+  version: z.literal(1),
+  runId: z.string(),
+  lane: z.string(),
+  attempt: z.int(),
+  outcome: z.enum(OUTCOMES),
+  branch: z.string().nullable().describe("Null where nothing is on a branch."),
+  baseSha: z.string().nullable(),
+  headSha: z.string().nullable(),
+  pullRequest: z.int().nullable(),
+  changedFiles: z.array(changedFileSchema).describe("From git, against the base."),
+  totals: z.object({ files: z.int(), added: z.int(), removed: z.int() }).describe("Whole, even where lists were cut."),
+  sinceLastHandoff: z.array(changedFileSchema).optional(),
+  checks: z.array(checkSchema).describe("Run by Laneway itself."),
+  flags: z.array(flagSchema),
+  testProof: testProofSchema.optional(),
+  overlaps: z.array(z.int()).optional().describe("Open pull requests that conflict with this one in a trial merge."),
+  failedOverFrom: z.array(z.string()).optional(),
+  race: z.array(candidateSchema).optional(),
+  subIssues: z.array(z.object({ issue: z.int(), pullRequest: z.int().nullable() })).optional(),
+  agent: reportSchema.describe("The agent's own words, which Laneway has not checked."),
+  opinion: opinionSchema.optional().describe("A second model's opinion, which Laneway has not checked."),
+  usage: usageSchema.extend({ seconds: z.number() }).describe("Null is unknown, not zero."),
+  workspace: z.object({
+    kind: z.enum(WORKSPACE_KINDS).optional(),
+    folder: z.string().optional().describe("Inside the data folder."),
+    worker: z.string().optional(),
+    keptDaysAfterClose: z.number().optional(),
+    files: z.array(z.object({ path: z.string(), bytes: z.number() })).optional(),
+  }),
+  shortened: z.boolean().optional().describe("Texts or lists were cut to fit GitHub's size limit."),
+});
+
+export type Handoff = z.infer<typeof handoffSchema>;
+export type Outcome = Handoff["outcome"];
+export type Check = z.infer<typeof checkSchema>;
+export type Flag = z.infer<typeof flagSchema>;
+export type TestProof = z.infer<typeof testProofSchema>;
+export type RaceResult = z.infer<typeof candidateSchema>;
+export type Opinion = z.infer<typeof opinionSchema>;

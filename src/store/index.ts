@@ -1,0 +1,41 @@
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import Database from "better-sqlite3";
+import type { Store } from "../board/ports/store.ts";
+import { cardStore } from "./cards.ts";
+import { dirtyStore } from "./dirty.ts";
+import { ledger } from "./ledger.ts";
+import { migrate } from "./migrations.ts";
+import { outbox } from "./outbox.ts";
+import { pauseStore } from "./pauses.ts";
+import { repositoryStore } from "./repositories.ts";
+import { runStore } from "./runs.ts";
+import { Sql } from "./sql.ts";
+
+export const STORE_FILE = "laneway.db";
+
+/** Opens the store, creating or upgrading it. Commands may do so while the server runs. */
+export function openStore(dataDir: string): Store {
+  mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+  const database = new Database(join(dataDir, STORE_FILE));
+  database.pragma("journal_mode = WAL");
+  // A consumed order must survive a power cut, or its run would be paid for twice.
+  database.pragma("synchronous = FULL");
+  migrate(database);
+
+  const sql = new Sql(database);
+  return {
+    repositories: repositoryStore(sql),
+    cards: cardStore(sql),
+    runs: runStore(sql),
+    dirty: dirtyStore(sql),
+    outbox: outbox(sql),
+    pauses: pauseStore(sql),
+    ledger: ledger(sql),
+    transaction: (work) => database.transaction(work).immediate(),
+    backup: async (file) => {
+      await database.backup(file);
+    },
+    close: () => database.close(),
+  };
+}
