@@ -1,104 +1,127 @@
 import { z } from "zod";
-import { duration } from "./units.ts";
+import { hostPaths, laneName, laneSchema, variableNames } from "./lane.ts";
+import { count, delay, duration, period, periodOrZero, text } from "./units.ts";
 
-export const AGENTS = ["codex", "claude-code", "opencode", "gemini", "command"] as const;
-export const SIZES = ["small", "medium", "large"] as const;
-export const WORKSPACE_KINDS = ["worktree", "temporary", "dir"] as const;
+export {
+  AGENTS,
+  type AgentName,
+  type LaneConfig,
+  SIZES,
+  type Size,
+  WORKSPACE_KINDS,
+  type WorkspaceKind,
+} from "./lane.ts";
 
-const names = z.array(z.string().min(1)).default([]);
-const count = z.int().positive();
-const deadlines = z.strictObject({ timeout: duration.optional(), idleTimeout: duration.optional() });
-
-const laneSchema = z.strictObject({
-  agent: z.enum(AGENTS),
-  command: z.array(z.string()).min(1).optional(),
-  program: z.string().optional(),
-  model: z.string().optional(),
-  args: z.array(z.string()).default([]),
-  instructions: z.string().optional(),
-  billing: z.enum(["api-key", "subscription"]).optional(),
-  baseUrl: z.url().optional(),
-  env: names,
-  paths: names,
-  aliases: names,
-  concurrency: count.default(2),
-  timeout: duration.prefault("30m"),
-  idleTimeout: duration.prefault("10m"),
-  sizes: z.partialRecord(z.enum(SIZES), deadlines).default({}),
-  rateLimitPause: duration.prefault("5m"),
-  fallback: z.string().optional(),
-  escalateTo: z.string().optional(),
-  workspace: z.enum(WORKSPACE_KINDS).default("worktree"),
-  dir: z.string().optional(),
-});
+const repositoryName = z.string().regex(/^[\w-]+\/[\w.-]+$/, "Write the repository as OWNER/NAME.");
+const ownerOrFullName = z
+  .string()
+  .regex(/^[\w-]+(\/[\w.-]+)?$/, "Write OWNER for all of its repositories, or OWNER/NAME.");
 
 const grantsSchema = z.strictObject({
-  paths: names,
-  caches: names,
-  setupEnv: names,
-  network: z.boolean().default(false),
-  copy: z.record(z.string(), z.string()).default({}),
-  lfs: z.enum(["content", "pointers"]).default("content"),
+  paths: hostPaths.describe("Toolchains and other paths that this repository's commands may read."),
+  caches: hostPaths.describe("Folders that this repository's commands may write, shared between its cards."),
+  setupEnv: variableNames.describe("Environment variables that only `setup` gets, by name."),
+  network: z.boolean().default(false).describe("Lets the commands that an agent runs use the network."),
+  copy: z
+    .record(z.string(), text)
+    .default({})
+    .describe("Files to copy in and never commit, as `path in the workspace: path on this machine`."),
+  lfs: z.enum(["content", "pointers"]).default("content").describe("Whether Git LFS files are downloaded."),
 });
 
 const cardBudget = z.strictObject({
-  runs: count.default(12),
-  time: duration.prefault("6h"),
-  tokens: count.default(100_000_000),
-  dollars: z.number().positive().default(50),
+  runs: count.default(12).describe("The most runs for one card."),
+  time: period.prefault("6h").describe("The most running time for one card."),
+  tokens: count.default(100_000_000).describe("The most tokens for one card."),
+  dollars: z.number().positive().default(50).describe("The most reported cost for one card."),
 });
 
 const dayBudget = z.strictObject({
-  runs: count.default(300),
-  time: duration.prefault("96h"),
-  tokens: count.default(1_000_000_000),
-  dollars: z.number().positive().default(300),
+  runs: count.default(300).describe("The most runs in a day."),
+  time: period.prefault("96h").describe("The most running time in a day, over all lanes."),
+  tokens: count.default(1_000_000_000).describe("The most tokens in a day."),
+  dollars: z.number().positive().default(300).describe("The most reported cost in a day."),
 });
 
-const address = { host: z.string().default("127.0.0.1"), port: z.int().min(0).max(65_535).default(0) };
+const budgetsSchema = z.strictObject({
+  card: cardBudget.prefault({}).describe("Caps for one card."),
+  day: dayBudget.prefault({}).describe("Caps for all cards in one day."),
+});
+
+const committerSchema = z.strictObject({
+  name: text.describe("The committer's name."),
+  email: text.describe("The committer's email address."),
+});
+
+const signingSchema = z.strictObject({
+  format: z.enum(["ssh", "openpgp"]).default("ssh").describe("The kind of key."),
+  key: text.describe("The path of an SSH private key, or the id of an OpenPGP key."),
+});
+
+const githubSchema = z.strictObject({
+  writeGap: delay.prefault("1s").describe("The pause between two writes, which GitHub asks for."),
+  writesPerMinute: count.default(80).describe("The most writes in a minute, for each installation."),
+  writesPerHour: count.default(500).describe("The most writes in an hour, for each installation."),
+  progressEvery: duration.prefault("2m").describe("How often a running card's status comment is refreshed."),
+  retryAfter: duration.prefault("2s").describe("The first wait after a call fails. Later waits are longer."),
+  readLag: delay.prefault("5s").describe("How long GitHub's reads may lag behind its writes."),
+  windowDivisor: count
+    .default(1)
+    .describe("Divides the minute and the hour of GitHub's limits, for a server whose windows are shorter."),
+});
+
+const host = text.default("127.0.0.1").describe("The address to listen on.");
+const port = z.int().min(0).max(65_535);
+
+const dashboardSchema = z.strictObject({
+  enabled: z.boolean().default(true).describe("Whether the dashboard is served."),
+  host,
+  port: port.default(0).describe("The port to listen on; 0 takes a free one."),
+});
+
+const workersSchema = z.strictObject({ host, port: port.default(3002).describe("The port to listen on.") });
 
 export const operatorSchema = z.strictObject({
-  dataDir: z.string().optional(),
-  allowTempDataDir: z.boolean().default(false),
-  sandbox: z.enum(["auto", "bubblewrap", "seatbelt", "none"]).default("auto"),
-  webhooks: z.boolean().default(true),
-  sweepEvery: duration.optional(),
-  concurrency: count.default(4),
-  checkpointEvery: duration.prefault("2m"),
-  retention: duration.prefault("7d"),
-  minFreeDiskMb: z.int().nonnegative().default(1024),
-  serve: z.array(z.string()).optional(),
-  allowBots: names,
-  lanes: z.record(z.string(), laneSchema).default({}),
-  repositories: z.record(z.string(), grantsSchema).default({}),
-  budgets: z.strictObject({ card: cardBudget.prefault({}), day: dayBudget.prefault({}) }).prefault({}),
-  committer: z.strictObject({ name: z.string(), email: z.string() }).optional(),
-  signing: z.strictObject({ format: z.enum(["ssh", "openpgp"]).default("ssh"), key: z.string() }).optional(),
-  github: z
-    .strictObject({
-      writeGap: duration.prefault("1s"),
-      writesPerMinute: count.default(80),
-      writesPerHour: count.default(500),
-      progressEvery: duration.prefault("2m"),
-      retryAfter: duration.prefault("2s"),
-      readLag: duration.prefault("5s"),
-      /** Divides the minute and the hour of GitHub's limits, for a server whose windows are shorter. */
-      windowDivisor: count.default(1),
-    })
-    .prefault({}),
-  dashboard: z.strictObject({ enabled: z.boolean().default(true), ...address }).prefault({}),
-  workers: z.strictObject({ ...address, port: address.port.unwrap().default(3002) }).prefault({}),
+  dataDir: text
+    .optional()
+    .describe("Where the store, clones, workspaces and logs are kept. By default, the per-user data folder."),
+  allowTempDataDir: z.boolean().default(false).describe("Accepts a data folder under the system's temp folder."),
+  sandbox: z
+    .enum(["auto", "bubblewrap", "seatbelt", "none"])
+    .default("auto")
+    .describe("What confines lanes. `auto` is bubblewrap on Linux and Seatbelt on macOS, and never `none`."),
+  webhooks: z.boolean().default(true).describe("With `false`, Laneway only polls, and needs no public address."),
+  sweepEvery: duration.optional().describe("How often GitHub is polled. By default 60s, or 10s without webhooks."),
+  concurrency: count.default(4).describe("How many runs there are at once, over all lanes."),
+  checkpointEvery: duration.prefault("2m").describe("How often a running lane's files are saved."),
+  retention: periodOrZero.prefault("7d").describe("How long a closed card's workspace is kept."),
+  minFreeDiskMb: z.int().nonnegative().default(1024).describe("With less free disk than this, no run starts."),
+  serve: z
+    .array(ownerOrFullName)
+    .optional()
+    .describe("The owners and repositories to work for. By default, all that installed the App."),
+  allowBots: z.array(text).default([]).describe("The bots that may give orders, by login."),
+  lanes: z.record(laneName, laneSchema).default({}).describe("The lanes, by the name that follows `lane:` in a label."),
+  repositories: z
+    .record(repositoryName, grantsSchema)
+    .default({})
+    .describe("What each repository is granted beyond the sandbox, by `OWNER/NAME`."),
+  budgets: budgetsSchema.prefault({}).describe("Caps on spending."),
+  committer: committerSchema.optional().describe("Who commits. By default, the App's bot."),
+  signing: signingSchema.optional().describe("The key that signs commits."),
+  github: githubSchema.prefault({}).describe("How GitHub's API is paced."),
+  dashboard: dashboardSchema.prefault({}).describe("The operator's live page."),
+  workers: workersSchema.prefault({}).describe("Where workers on other machines reach this one."),
 });
 
-export type AgentName = (typeof AGENTS)[number];
-export type Size = (typeof SIZES)[number];
-export type WorkspaceKind = (typeof WORKSPACE_KINDS)[number];
-export type LaneConfig = z.output<typeof laneSchema>;
 export type Grants = z.output<typeof grantsSchema>;
 export type Budget = z.output<typeof cardBudget>;
 
+/** The operator's file as it is written, with its defaults. */
+export type OperatorFile = z.output<typeof operatorSchema>;
+
 /** The operator's file once loaded: paths are absolute, durations are milliseconds and lane names are lower case. */
-export interface OperatorConfig extends z.output<typeof operatorSchema> {
+export interface OperatorConfig extends OperatorFile {
   dataDir: string;
   sweepEvery: number;
 }

@@ -1,77 +1,107 @@
 import { z } from "zod";
-import { duration } from "./units.ts";
+import { laneReference } from "./lane.ts";
+import { count, duration, text } from "./units.ts";
 
 export const REPOSITORY_CONFIG_PATH = ".github/laneway.yml";
 
-const list = z.array(z.string().min(1));
+/** GitHub refuses a longer label. */
+const MAX_LABEL_LENGTH = 50;
+
+/** The number may be followed by the view that the browser was showing. */
+const PROJECT_URL = /^https?:\/\/[^/\s]+\/(orgs|users)\/[\w-]+\/projects\/\d+([/?#]\S*)?$/;
+
+const list = z.array(text);
+const label = text.max(MAX_LABEL_LENGTH);
 
 const checkSchema = z.preprocess(
   (value) => (typeof value === "string" ? { run: value } : value),
-  z.strictObject({ run: z.string().min(1), timeout: duration.prefault("15m"), paths: list.optional() }),
+  z
+    .strictObject({
+      run: text.describe("The shell command. It passes by exiting 0."),
+      timeout: duration.prefault("15m").describe("How long it may take."),
+      paths: list.optional().describe("It runs only when a changed file matches one of these patterns."),
+    })
+    .meta({ type: ["string", "object"] }),
 );
 
+const routeSchema = z.strictObject({
+  labels: list.min(1).describe("The labels that send an issue this way."),
+  lane: laneReference.describe("The lane that takes it."),
+});
+
+const labelsSchema = z.strictObject({
+  backlog: label.default("board:backlog").describe("On the board, not approved to run."),
+  waiting: label.default("board:waiting").describe("Approved, with a blocker that is not done."),
+  ready: label.default("board:ready").describe("Queued for its lane."),
+  running: label.default("board:running").describe("A run is live."),
+  review: label.default("review-required").describe("Handed off to a person."),
+  blocked: label.default("board:blocked").describe("Needs a person."),
+  done: label.default("board:done").describe("Merged or accepted."),
+  lanePrefix: z.string().min(1).max(MAX_LABEL_LENGTH).default("lane:").describe("What comes before a lane's name."),
+});
+
+const columnsSchema = z.strictObject({
+  backlog: text.default("Backlog").describe("The project's name for Backlog."),
+  waiting: text.default("Waiting").describe("The project's name for Waiting."),
+  ready: text.default("Ready").describe("The project's name for Ready."),
+  running: text.default("Running").describe("The project's name for Running."),
+  review: text.default("Review required").describe("The project's name for Review required."),
+  blocked: text.default("Blocked").describe("The project's name for Blocked."),
+  done: text.default("Done").describe("The project's name for Done."),
+});
+
 export const repositorySchema = z.strictObject({
-  language: z.enum(["en", "zh-CN"]).default("en"),
-  defaultLane: z.string().optional(),
-  routes: z.array(z.strictObject({ labels: list.min(1), lane: z.string() })).default([]),
-  priorities: list.default(["priority:critical", "priority:high", "priority:medium", "*", "priority:low"]),
-  reviewLimit: z.int().positive().optional(),
-  autoSplit: z.boolean().default(false),
+  language: z.enum(["en", "zh-CN"]).default("en").describe("The language that Laneway posts in and asks agents for."),
+  defaultLane: laneReference.optional().describe("The lane for a card that names none and matches no route."),
+  routes: z.array(routeSchema).default([]).describe("Chooses a lane from an issue's labels. The first match wins."),
+  priorities: list
+    .default(["priority:critical", "priority:high", "priority:medium", "*", "priority:low"])
+    .describe("Labels in the order that their cards start. `*` stands for cards with none of them."),
+  reviewLimit: count.optional().describe("No new card starts while this many wait for review."),
+  autoSplit: z.boolean().default(false).describe("Creates a plan's sub-issues without waiting for `/lane run`."),
 
-  setup: z.string().optional(),
-  setupTimeout: duration.prefault("15m"),
-  checks: z.record(z.string(), checkSchema).default({}),
-  testProof: z.boolean().default(true),
-  testCheck: z.string().default("test"),
-  testPaths: list.default([
-    "**/{test,tests,spec,specs,__tests__,testdata}/**",
-    "**/*.{test,spec}.*",
-    "**/*_{test,spec}.*",
-    "**/test_*.py",
-    "**/{test,tests}.*",
-    "**/*{Test,Tests}.{java,kt,cs,swift,php}",
-  ]),
-  reviewLane: z.string().optional(),
-  protectedPaths: list.default([".github/**", "**/CODEOWNERS"]),
-  maxDeletedFiles: z.int().positive().default(20),
-  maxChangedLines: z.int().positive().default(1500),
+  setup: text.optional().describe("The shell command that prepares a workspace, before any model is paid."),
+  setupTimeout: duration.prefault("15m").describe("How long `setup` may take."),
+  checks: z
+    .record(z.string().min(1), checkSchema)
+    .default({})
+    .describe("What Laneway runs on a commit before it hands off, by name: a shell command, or the keys below."),
+  testProof: z.boolean().default(true).describe("Measures whether new tests fail without the change."),
+  testCheck: text.default("test").describe("The check that runs the tests."),
+  testPaths: list
+    .default([
+      "**/{test,tests,spec,specs,__tests__,testdata}/**",
+      "**/*.{test,spec}.*",
+      "**/*_{test,spec}.*",
+      "**/test_*.py",
+      "**/{test,tests}.*",
+      "**/*{Test,Tests}.{java,kt,cs,swift,php}",
+    ])
+    .describe("The patterns of files that are tests."),
+  reviewLane: laneReference.optional().describe("The lane that gives a second opinion before a person is asked."),
+  protectedPaths: list.default([".github/**", "**/CODEOWNERS"]).describe("The handoff flags changes to these."),
+  maxDeletedFiles: count.default(20).describe("The handoff flags a change that deletes more files."),
+  maxChangedLines: count.default(1500).describe("The handoff flags a change of more lines."),
 
-  base: z.string().optional(),
-  branch: z.string().default("laneway/{number}-{slug}"),
-  commitMessage: z.string().default("{title}"),
-  title: z.string().default("{title}"),
-  signOff: z.boolean().default(false),
-  reviewers: list.default([]),
-  closeOnMerge: z.boolean().default(true),
-  repairCi: z.boolean().default(true),
-  repairChecks: list.default([]),
-  resolveConflicts: z.boolean().default(true),
+  base: text.optional().describe("The branch that work starts from and merges into. By default, the default branch."),
+  branch: text.default("laneway/{number}-{slug}").describe("The template for a card's branch. It needs `{number}`."),
+  commitMessage: text.default("{title}").describe("The template for the commit's message."),
+  title: text.default("{title}").describe("The template for the pull request's title."),
+  signOff: z.boolean().default(false).describe("Adds a `Signed-off-by` line to each commit."),
+  reviewers: list.default([]).describe("Who is asked to review: logins, and teams as `ORG/TEAM`."),
+  closeOnMerge: z.boolean().default(true).describe("Closes the issue once a person has merged its pull request."),
+  repairCi: z.boolean().default(true).describe("Starts a repair run when a GitHub Actions job fails."),
+  repairChecks: list.default([]).describe("Other checks and statuses whose failure starts a repair run."),
+  resolveConflicts: z.boolean().default(true).describe("Has the lane resolve conflicts with the base."),
 
-  labels: z
-    .strictObject({
-      backlog: z.string().default("board:backlog"),
-      waiting: z.string().default("board:waiting"),
-      ready: z.string().default("board:ready"),
-      running: z.string().default("board:running"),
-      review: z.string().default("review-required"),
-      blocked: z.string().default("board:blocked"),
-      done: z.string().default("board:done"),
-      lanePrefix: z.string().default("lane:"),
-    })
-    .prefault({}),
-  project: z.string().optional(),
-  wholeBoard: z.boolean().default(false),
-  columns: z
-    .strictObject({
-      backlog: z.string().default("Backlog"),
-      waiting: z.string().default("Waiting"),
-      ready: z.string().default("Ready"),
-      running: z.string().default("Running"),
-      review: z.string().default("Review required"),
-      blocked: z.string().default("Blocked"),
-      done: z.string().default("Done"),
-    })
-    .prefault({}),
+  labels: labelsSchema.prefault({}).describe("The names of the board's labels."),
+  project: z
+    .string()
+    .regex(PROJECT_URL, "Write the project's address, like https://github.com/orgs/acme/projects/1.")
+    .optional()
+    .describe("The address of the GitHub project that shows the board."),
+  wholeBoard: z.boolean().default(false).describe("Lets a drag start any issue, not only one with a Laneway label."),
+  columns: columnsSchema.prefault({}).describe("The names of the project's Status options."),
 });
 
 export type RepositoryConfig = z.output<typeof repositorySchema>;

@@ -1,0 +1,33 @@
+#!/usr/bin/env node
+import { createRequire } from "node:module";
+import { Command } from "commander";
+import { simulateCommand } from "./simulate.ts";
+import { startCommand } from "./start.ts";
+import { validateCommand } from "./validate.ts";
+
+/** These come from a fault in Laneway, so their stack is worth showing. Any other error carries its cause and fix. */
+const BUGS = [TypeError, RangeError, ReferenceError, SyntaxError];
+
+function describeFailure(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  return BUGS.some((kind) => error instanceof kind) ? (error.stack ?? error.message) : error.message;
+}
+
+const { version, description } = createRequire(import.meta.url)("../../package.json");
+const program = new Command("laneway").description(description).version(version);
+
+program.addCommand(startCommand());
+program.addCommand(validateCommand());
+program.addCommand(simulateCommand());
+
+// A reader such as `head` may close the pipe before everything is written.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+  if (error.code !== "EPIPE") throw error;
+  process.exit();
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  process.stderr.write(`error: ${describeFailure(error)}\n`, () => process.exit(1));
+}

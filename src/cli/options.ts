@@ -1,0 +1,70 @@
+import { InvalidArgumentError, Option } from "commander";
+
+export interface ConfigOptions {
+  config: string;
+}
+
+export interface JsonOptions {
+  json?: boolean;
+}
+
+export interface CardName {
+  /** `owner/name` */
+  repository: string;
+  number: number;
+}
+
+export function configOption(): Option {
+  return new Option("-c, --config <file>", "the operator's file").env("LANEWAY_CONFIG").default("laneway.yml");
+}
+
+export function jsonOption(): Option {
+  return new Option("--json", "print JSON");
+}
+
+export function printJson(value: unknown): void {
+  console.log(JSON.stringify(value, null, 2));
+}
+
+/** Reads OWNER/REPO#N, or the issue's address as copied from a browser. */
+export function parseCardName(text: string): CardName {
+  const match = /^(?:https?:\/\/[^/]+\/)?([\w-]+\/[\w.-]+)(?:#|\/issues\/)([1-9]\d{0,9})(?:[/?#].*)?$/.exec(
+    text.trim(),
+  );
+  if (match?.[1] === undefined) throw new InvalidArgumentError("Write it as OWNER/REPO#N, such as acme/shop#12.");
+  return { repository: match[1], number: Number(match[2]) };
+}
+
+/** Reads OWNER/REPO, or the repository's address. */
+export function parseRepositoryName(text: string): string {
+  const name = /^(?:https?:\/\/[^/]+\/)?([\w-]+\/[\w.-]+?)(?:\.git)?\/?$/.exec(text.trim())?.[1];
+  if (name === undefined) throw new InvalidArgumentError("Write it as OWNER/REPO, such as acme/shop.");
+  return name;
+}
+
+export function parseWholeNumber(text: string): number {
+  if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError("Write a whole number.");
+  return Number(text);
+}
+
+export function parsePort(text: string): number {
+  const port = parseWholeNumber(text);
+  if (port > 65_535) throw new InvalidArgumentError("Write a port number from 0 to 65535.");
+  return port;
+}
+
+export function parseWebAddress(text: string): string {
+  if (/^https?:\/\//.test(text) && URL.canParse(text)) return text;
+  throw new InvalidArgumentError("Write a whole address, starting https:// or http://.");
+}
+
+/** Resolves at the first SIGINT or SIGTERM. A second one ends the process at once, as usual. */
+export function untilStopped(): Promise<void> {
+  return new Promise((resolve) => {
+    function stop(): void {
+      process.off("SIGINT", stop).off("SIGTERM", stop);
+      resolve();
+    }
+    process.on("SIGINT", stop).on("SIGTERM", stop);
+  });
+}

@@ -1,0 +1,22 @@
+import { Command } from "commander";
+import { type ConfigOptions, configOption, untilStopped } from "./options.ts";
+
+async function start(options: ConfigOptions): Promise<void> {
+  const { loadOperatorConfig } = await import("../config/load.ts");
+  const { loadEnvironment, requireWebhookSecret } = await import("../config/environment.ts");
+  const config = loadOperatorConfig(options.config);
+  const environment = loadEnvironment(options.config);
+  if (config.webhooks) requireWebhookSecret(environment);
+
+  const stopped = untilStopped();
+  const { startServer } = await import("../server.ts");
+  const server = await startServer({ config, environment });
+  await stopped;
+  await server.close();
+  // The work is saved by now, so a call that is still waiting for GitHub need not hold up the exit.
+  process.exit(0);
+}
+
+export function startCommand(): Command {
+  return new Command("start").description("run the App until it is stopped").addOption(configOption()).action(start);
+}

@@ -1,0 +1,119 @@
+import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit, type YAMLError } from "yaml";
+import type { z } from "zod";
+import { ConfigError, excerpt, type KeyPath, keyName, listProblems, type Problem } from "./problems.ts";
+import { conform, type Shape } from "./shape.ts";
+import { plainMessage, problemsOf } from "./wording.ts";
+
+/** Many times any real config, and small enough to refuse or parse at once. */
+export const MAX_FILE_BYTES = 128 * 1024;
+
+/** Room to share settings among many lanes, and none for aliases that multiply each other. */
+const MAX_ALIASES = 200;
+
+const QUOTE_IT = 'Check the indentation, and put quotes round a value that starts with a symbol or holds ": ".';
+
+const SYNTAX_ADVICE: Partial<Record<YAMLError["code"], string>> = {
+  DUPLICATE_KEY: "This key is set twice. Keep one of the two.",
+  MULTIPLE_DOCS: 'A second document starts here. Remove the "---" line.',
+  TAB_AS_INDENT: "YAML cannot be indented with tabs. Use spaces.",
+  TAG_RESOLVE_FAILED: 'A value that starts with "!" needs quotes round it.',
+};
+
+export interface FileFormat<Config> {
+  schema: z.ZodType<Config>;
+  shape: Shape;
+  /** The rules that span several keys. */
+  check(config: Config): Problem[];
+}
+
+interface Fault {
+  offset: number;
+  message: string;
+}
+
+export function tooLarge(file: string): ConfigError {
+  return new ConfigError(
+    `${file}: The file is larger than ${MAX_FILE_BYTES / 1024} KB. Check that it is the right one.`,
+  );
+}
+
+/** Where the key is written, or else the nearest key above it that is. */
+function offsetOf(node: unknown, [step, ...rest]: KeyPath): number | undefined {
+  if (isSeq(node) && typeof step === "number") {
+    const item = node.items[step];
+    return isNode(item) ? (offsetOf(item, rest) ?? item.range?.[0]) : undefined;
+  }
+  if (!isMap(node)) return undefined;
+  const pair = node.items.find(({ key }) => isScalar(key) && key.value === step);
+  return isNode(pair?.key) ? (offsetOf(pair.value, rest) ?? pair.key.range?.[0]) : undefined;
+}
+
+function syntaxFault(document: Document): Fault | null {
+  // Later errors mostly follow from the first.
+  const error = document.errors[0] ?? document.warnings.find(({ code }) => code === "TAG_RESOLVE_FAILED");
+  if (error !== undefined) {
+    const message = SYNTAX_ADVICE[error.code] ?? `This is not valid YAML: ${excerpt(error.message)}. ${QUOTE_IT}`;
+    return { offset: error.pos[0], message };
+  }
+
+  const anchors = new Set<string>();
+  let fault: Fault | null = null;
+  visit(document, {
+    Value(_key, node): void {
+      if (node.anchor !== undefined) anchors.add(node.anchor);
+    },
+    Alias(_key, alias): void {
+      if (anchors.has(alias.source)) return;
+      const message = 'This names no anchor. A value that starts with "*" needs quotes round it.';
+      fault ??= { offset: alias.range?.[0] ?? 0, message };
+    },
+  });
+  return fault;
+}
+
+function expand(document: Document, file: string): unknown {
+  try {
+    return document.toJS({ maxAliasCount: MAX_ALIASES });
+  } catch (cause) {
+    const fix = `Use at most ${MAX_ALIASES}, merge only sets of keys, or write the values out.`;
+    throw new ConfigError(`${file}: The file's aliases cannot be expanded. ${fix}`, { cause });
+  }
+}
+
+/** Reads YAML in the given format, or throws a `ConfigError` with a line for each thing that is wrong. */
+export function readDocument<Config>(text: string, file: string, format: FileFormat<Config>): Config {
+  if (new TextEncoder().encode(text).length > MAX_FILE_BYTES) throw tooLarge(file);
+
+  const lineCounter = new LineCounter();
+  // The failsafe schema leaves scalars as text, for `conform` to type.
+  const document = parseDocument(text, {
+    schema: "failsafe",
+    customTags: ["null"],
+    merge: true,
+    prettyErrors: false,
+    logLevel: "error",
+    lineCounter,
+  });
+
+  function refusal(faults: Fault[]): ConfigError {
+    const inOrder = faults.toSorted((left, right) => left.offset - right.offset);
+    const lines = inOrder.map(({ offset, message }) => `${file}:${lineCounter.linePos(offset).line}: ${message}`);
+    return new ConfigError(listProblems(lines));
+  }
+
+  function locate({ path, message }: Problem): Fault {
+    const offset = offsetOf(document.contents, path) ?? 0;
+    return { offset, message: path.length === 0 ? message : `${keyName(path)}: ${message}` };
+  }
+
+  const fault = syntaxFault(document);
+  if (fault !== null) throw refusal([fault]);
+
+  const parsed = format.schema.safeParse(conform(expand(document, file), format.shape), { error: plainMessage });
+  if (!parsed.success)
+    throw refusal(parsed.error.issues.flatMap((issue) => problemsOf(issue, format.shape)).map(locate));
+
+  const problems = format.check(parsed.data);
+  if (problems.length > 0) throw refusal(problems.map(locate));
+  return parsed.data;
+}

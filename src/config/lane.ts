@@ -1,0 +1,64 @@
+import { z } from "zod";
+import { count, duration, text, webAddress } from "./units.ts";
+
+export const AGENTS = ["codex", "claude-code", "opencode", "gemini", "command"] as const;
+export const SIZES = ["small", "medium", "large"] as const;
+export const WORKSPACE_KINDS = ["worktree", "temporary", "dir"] as const;
+
+/** A lane's name becomes part of a folder, a branch and a label. */
+export const laneName = z
+  .string()
+  .regex(
+    /^(?!.*\.lock$)(?=.{1,32}$)[A-Za-z0-9]+([._-][A-Za-z0-9]+)*$/,
+    "A lane's name is up to 32 letters and digits, with single dashes, dots or underscores between. Rename it.",
+  );
+
+export const laneReference = text.toLowerCase();
+
+export const variableNames = z
+  .array(z.string().regex(/^[A-Za-z_]\w*$/, "List only the variable's name here, and put its value in .env."))
+  .default([]);
+
+export const hostPaths = z.array(text).default([]);
+
+const deadlines = z.strictObject({
+  timeout: duration.optional().describe("Replaces `timeout` for an issue with this `size:` label."),
+  idleTimeout: duration.optional().describe("Replaces `idleTimeout` for an issue with this `size:` label."),
+});
+
+export const laneSchema = z.strictObject({
+  agent: z.enum(AGENTS).describe("The agent CLI that does the work, or `command` for any other program."),
+  command: z.array(z.string()).min(1).optional().describe("The program and arguments of a `command` lane."),
+  program: text.optional().describe("The agent's CLI, where it is not on the PATH under its usual name."),
+  model: text.optional().describe("The model to ask for, in place of the CLI's own choice."),
+  args: z.array(z.string()).default([]).describe("More arguments for the agent's CLI."),
+  instructions: z.string().optional().describe("Text added to every task of this lane."),
+  billing: z
+    .enum(["api-key", "subscription"])
+    .optional()
+    .describe("Who pays: an API key named in `env`, or the account that `laneway login` signed in."),
+  baseUrl: webAddress.optional().describe("The address of the model's API, for a gateway or a local model."),
+  env: variableNames.describe("The environment variables passed on to the lane, by name."),
+  paths: hostPaths.describe("Files and folders of this machine that the lane may read."),
+  aliases: z.array(laneName.toLowerCase()).default([]).describe("Other names that reach this lane."),
+  concurrency: count.default(2).describe("How many runs this lane has at once."),
+  timeout: duration.prefault("30m").describe("How long one attempt may take."),
+  idleTimeout: duration.prefault("10m").describe("How long an attempt may go without output or a changed file."),
+  sizes: z
+    .partialRecord(z.enum(SIZES), deadlines)
+    .default({})
+    .describe("Deadlines for issues labelled `size:small`, `size:medium` or `size:large`."),
+  rateLimitPause: duration.prefault("5m").describe("How long a rate limit pauses the lane, unless the provider says."),
+  fallback: laneReference.optional().describe("The lane that carries on while this one is paused."),
+  escalateTo: laneReference.optional().describe("The lane that takes over after two failed attempts."),
+  workspace: z
+    .enum(WORKSPACE_KINDS)
+    .default("worktree")
+    .describe("Where the lane works: a git worktree, an empty folder that is later deleted, or `dir`."),
+  dir: text.optional().describe("Your own folder, for `workspace: dir`. It is never deleted or committed."),
+});
+
+export type AgentName = (typeof AGENTS)[number];
+export type Size = (typeof SIZES)[number];
+export type WorkspaceKind = (typeof WORKSPACE_KINDS)[number];
+export type LaneConfig = z.output<typeof laneSchema>;

@@ -1,0 +1,26 @@
+import { type FileFormat, readDocument } from "./document.ts";
+import { ConfigError } from "./problems.ts";
+import { REPOSITORY_CONFIG_PATH, type RepositoryConfig, repositorySchema } from "./repository.ts";
+import { repositoryProblems } from "./repository-rules.ts";
+import { shapeOf } from "./shape.ts";
+
+export type ParsedRepositoryConfig = { config: RepositoryConfig } | { problem: string };
+
+const FORMAT: FileFormat<RepositoryConfig> = {
+  schema: repositorySchema,
+  shape: shapeOf(repositorySchema),
+  check: repositoryProblems,
+};
+
+/** Reads a repository's file; null stands for a repository without one. The problem is plain text, a line a fault. */
+export function parseRepositoryConfig(
+  text: string | null,
+  file: string = REPOSITORY_CONFIG_PATH,
+): ParsedRepositoryConfig {
+  try {
+    return { config: readDocument(text ?? "", file, FORMAT) };
+  } catch (error) {
+    if (error instanceof ConfigError) return { problem: error.message };
+    throw error;
+  }
+}

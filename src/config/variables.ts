@@ -1,0 +1,56 @@
+import { existsSync } from "node:fs";
+import { dirname, resolve } from "node:path";
+import { parse } from "dotenv";
+import { DEFAULT_CONFIG_FILE, readSettingsFile } from "./files.ts";
+import { ConfigError } from "./problems.ts";
+
+export type Variables = Record<string, string>;
+
+export interface VariableSource {
+  /** The `.env` that was read, if there is one. */
+  file: string | null;
+  variables: Variables;
+  /** The line of `.env` that gave this variable its value; null if it came from the process. */
+  lineOf(name: string): number | null;
+}
+
+/** Shells keep a `#` in the middle of a word, while dotenv starts a comment there and so cuts a secret short. */
+const BARE_HASH = /^\s*(?:export\s+)?(\w+)\s*=\s*[^\s"'`#]+#/;
+
+function refuseBareHash(file: string, lines: string[]): void {
+  for (const [index, line] of lines.entries()) {
+    const name = BARE_HASH.exec(line)?.[1];
+    if (name === undefined) continue;
+    const fix = "Put quotes round the value, or a space before the comment.";
+    throw new ConfigError(`${file}:${index + 1}: ${name}: The # may be part of the value or start a comment. ${fix}`);
+  }
+}
+
+/** An empty variable counts as unset, as when a template or a compose file leaves it blank. */
+function filled(variables: Record<string, string | undefined>): Variables {
+  return Object.fromEntries(Object.entries(variables).flatMap(([name, value]) => (value ? [[name, value]] : [])));
+}
+
+export function readVariables(configFile: string = DEFAULT_CONFIG_FILE): VariableSource {
+  const file = [resolve(dirname(configFile), ".env"), resolve(".env")].find((path) => existsSync(path)) ?? null;
+  const text = file === null ? "" : readSettingsFile(file);
+  const lines = text.split("\n");
+  if (file !== null) refuseBareHash(file, lines);
+
+  function lineOf(name: string): number | null {
+    const index = lines.findLastIndex((line) => /^\s*(?:export\s+)?(\w+)\s*[=:]/.exec(line)?.[1] === name);
+    return process.env[name] || index === -1 ? null : index + 1;
+  }
+  return { file, variables: { ...filled(parse(text)), ...filled(process.env) }, lineOf };
+}
+
+/** The process's variables over those of the `.env` beside the config file, or else in the working folder. */
+export function loadVariables(configFile?: string): Variables {
+  return readVariables(configFile).variables;
+}
+
+/** An error about one variable, which points at its line where it has one. */
+export function variableProblem(source: VariableSource, name: string, message: string): string {
+  const line = source.lineOf(name);
+  return `${line === null ? "" : `${source.file}:${line}: `}${name}: ${message}`;
+}

@@ -1,0 +1,84 @@
+import { spawnSync } from "node:child_process";
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { parseRepositoryConfig } from "../../src/config/parse.ts";
+import { DEFAULT_REPOSITORY_CONFIG } from "../../src/config/repository.ts";
+import { isBranchName } from "../../src/config/repository-rules.ts";
+
+describe("a repository's file", () => {
+  it.each([null, "", "# later\r\n", "\uFEFFchecks:\nlabels:\nroutes:\n"])("has defaults for %j", (text) => {
+    expect(parseRepositoryConfig(text)).toEqual({ config: DEFAULT_REPOSITORY_CONFIG });
+  });
+
+  it("reads checks in both forms, and text as it was typed", () => {
+    const { config } = parseRepositoryConfig(`defaultLane: Codex
+base: 1.10
+project: https://github.com/orgs/acme/projects/1/views/2?layout=board
+checks:
+  test: true
+  lint: { run: npm run lint, timeout: 2 min, paths: [web/**] }`);
+    expect(config).toMatchObject({
+      defaultLane: "codex",
+      base: "1.10",
+      checks: { test: { run: "true", timeout: 900_000 }, lint: { timeout: 120_000, paths: ["web/**"] } },
+    });
+  });
+
+  it.each([
+    ["\ncheck: {}", '.github/laneway.yml:2: check: There is no such key. Did you mean "checks"?'],
+    ["checks:\n  test:", ":2: checks.test.run: This key is missing"],
+    ["checks:\n  test: { run: x, timeuot: 1m }", 'Did you mean "timeout"?'],
+    ["routes:\n  - labels: [docs]\n  - lane: a", ":3: routes[1].labels: This key is missing"],
+    ["title: {title}", "title: This must be text. Put it in quotes"],
+    ['title: "{titel}"', '"{titel}" is not a placeholder. Did you mean "{title}"?'],
+    ["branch: work/{slug}", "Put {number} in it"],
+    ["branch: my work/{number}", "does not give a name that git accepts"],
+    ["base: a..b", "is not a name that git accepts"],
+    ["testPaths:\n  - *.spec.js", ':2: This names no anchor. A value that starts with "*" needs quotes'],
+    ["protectedPaths:\n  - !docs/**", ':2: A value that starts with "!" needs quotes'],
+    ["labels: { done: Board:Ready }", 'labels.done: "Board:Ready" stands for two columns'],
+    [`labels: { done: ${"x".repeat(51)} }`, "Shorten it to 50 characters"],
+    ['labels: { done: "lane:done" }', "would be read as a lane"],
+    ["columns: { done: ready }", "stands for two columns"],
+    ["project: acme/1", "Write the project's address"],
+    ["language: zh-cn", 'Did you mean "zh-CN"?'],
+  ])("reports %j", (text, problem) => {
+    expect(parseRepositoryConfig(text).problem).toContain(problem);
+  });
+
+  it("never throws, whatever it holds", () => {
+    const pieces = fc.constantFrom(
+      "checks",
+      "a",
+      ":",
+      " ",
+      "\n",
+      "  ",
+      "- ",
+      "[",
+      "]",
+      "{",
+      "}",
+      "&a ",
+      "*a",
+      "<<",
+      "?",
+      "!",
+    );
+    const property = fc.property(fc.array(pieces, { maxLength: 20 }), (text) => {
+      expect(Object.keys(parseRepositoryConfig(text.join("")))).toHaveLength(1);
+    });
+    fc.assert(property, { seed: 1, numRuns: 1000 });
+    expect(parseRepositoryConfig(`a: ${"[".repeat(20_000)}`).problem).toContain("not valid YAML");
+  });
+
+  it("agrees with git on what a branch may be called", () => {
+    const pieces = fc.constantFrom("a", "b", "/", ".", "-", ".lock", "@", "{", "é", " ");
+    const property = fc.property(fc.array(pieces, { minLength: 2, maxLength: 4 }), (parts) => {
+      const name = parts.join("");
+      const accepted = spawnSync("git", ["check-ref-format", `refs/heads/${name}`]).status === 0;
+      expect(isBranchName(name)).toBe(accepted && !name.startsWith("-"));
+    });
+    fc.assert(property, { seed: 1, numRuns: 80 });
+  });
+});
