@@ -27,6 +27,9 @@ const APP_PERMISSIONS: Permissions = {
   actions: "read",
 };
 
+/** Making an RSA key is most of the time that a start takes, so the simulators of one process share one. */
+let appKey: ReturnType<typeof generateAppKey> | undefined;
+
 export interface SimulatorOptions {
   /** Each start makes a new folder in here, for the repositories and the App's key. */
   dir: string;
@@ -65,7 +68,8 @@ export interface Simulator {
 }
 
 async function registerDefaultApp(hub: Hub, options: SimulatorOptions): Promise<{ app: App; privateKeyPath: string }> {
-  const { publicKey, pem } = await generateAppKey();
+  appKey ??= generateAppKey();
+  const { publicKey, pem } = await appKey;
   const privateKeyPath = join(hub.dir, "app.private-key.pem");
   await writeFile(privateKeyPath, pem, { mode: 0o600 });
   const permissions: Permissions = { metadata: "read" };

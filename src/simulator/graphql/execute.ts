@@ -1,4 +1,4 @@
-import { schema as published } from "@octokit/graphql-schema";
+import { readFileSync } from "node:fs";
 import {
   buildClientSchema,
   type DocumentNode,
@@ -7,7 +7,6 @@ import {
   type GraphQLResolveInfo,
   getNamedType,
   getOperationAST,
-  type IntrospectionQuery,
   parse,
   validate,
 } from "graphql";
@@ -27,7 +26,9 @@ const ERROR_TYPES: Record<number, string> = {
   501: "NOT_SIMULATED",
 };
 
-const schema = buildClientSchema(published.json as IntrospectionQuery, { assumeValid: true });
+// Importing the package would parse and build its schema a second time.
+const published = new URL("schema.json", import.meta.resolve("@octokit/graphql-schema"));
+const schema = buildClientSchema(JSON.parse(readFileSync(published, "utf8")), { assumeValid: true });
 const documents = new Map<string, DocumentNode | readonly GraphQLError[]>();
 
 function compile(query: string): DocumentNode | readonly GraphQLError[] {
