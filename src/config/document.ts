@@ -19,6 +19,15 @@ const SYNTAX_ADVICE: Partial<Record<YAMLError["code"], string>> = {
   TAG_RESOLVE_FAILED: 'A value that starts with "!" needs quotes round it.',
 };
 
+/** What comes along when YAML is copied from a web page. The parser's own error would only puzzle. */
+const PASTE_DEBRIS = [
+  { pattern: /^```/m, message: "This is Markdown's code fence. Remove it, and the closing one." },
+  {
+    pattern: /^(?: *|[ \w-]+:)\u00a0/m,
+    message: "This line has a no-break space. Type an ordinary space in its place.",
+  },
+];
+
 export interface FileFormat<Config> {
   schema: z.ZodType<Config>;
   shape: Shape;
@@ -46,6 +55,11 @@ function offsetOf(node: unknown, [step, ...rest]: KeyPath): number | undefined {
   if (!isMap(node)) return undefined;
   const pair = node.items.find(({ key }) => isScalar(key) && key.value === step);
   return isNode(pair?.key) ? (offsetOf(pair.value, rest) ?? pair.key.range?.[0]) : undefined;
+}
+
+function pasteFault(text: string): Fault | null {
+  const faults = PASTE_DEBRIS.map(({ pattern, message }) => ({ offset: text.search(pattern), message }));
+  return faults.find(({ offset }) => offset !== -1) ?? null;
 }
 
 function syntaxFault(document: Document): Fault | null {
@@ -84,9 +98,10 @@ function expand(document: Document, file: string): unknown {
 export function readDocument<Config>(text: string, file: string, format: FileFormat<Config>): Config {
   if (new TextEncoder().encode(text).length > MAX_FILE_BYTES) throw tooLarge(file);
 
+  const source = text.replace(/\r\n?/g, "\n");
   const lineCounter = new LineCounter();
   // The failsafe schema leaves scalars as text, for `conform` to type.
-  const document = parseDocument(text, {
+  const document = parseDocument(source, {
     schema: "failsafe",
     customTags: ["null"],
     merge: true,
@@ -107,7 +122,7 @@ export function readDocument<Config>(text: string, file: string, format: FileFor
   }
 
   const fault = syntaxFault(document);
-  if (fault !== null) throw refusal([fault]);
+  if (fault !== null) throw refusal([pasteFault(source) ?? fault]);
 
   const parsed = format.schema.safeParse(conform(expand(document, file), format.shape), { error: plainMessage });
   if (!parsed.success)

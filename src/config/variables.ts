@@ -34,7 +34,7 @@ function filled(variables: Record<string, string | undefined>): Variables {
 export function readVariables(configFile: string = DEFAULT_CONFIG_FILE): VariableSource {
   const file = [resolve(dirname(configFile), ".env"), resolve(".env")].find((path) => existsSync(path)) ?? null;
   const text = file === null ? "" : readSettingsFile(file);
-  const lines = text.split("\n");
+  const lines = text.split(/\r\n?|\n/);
   if (file !== null) refuseBareHash(file, lines);
 
   function lineOf(name: string): number | null {
@@ -49,7 +49,7 @@ export function loadVariables(configFile?: string): Variables {
   return readVariables(configFile).variables;
 }
 
-/** An error about one variable, which points at its line where it has one. */
+/** What is wrong with one variable, with its line where it has one. */
 export function variableProblem(source: VariableSource, name: string, message: string): string {
   const line = source.lineOf(name);
   return `${line === null ? "" : `${source.file}:${line}: `}${name}: ${message}`;

@@ -36,6 +36,7 @@ describe("the operator's file", () => {
   it.each([
     ["a BOM", `\uFEFF${SAMPLE}`],
     ["CRLF", SAMPLE.replaceAll("\n", "\r\n")],
+    ["CR", SAMPLE.replaceAll("\n", "\r")],
     ["comments", SAMPLE.replaceAll("\n", " # note\n")],
     ["document markers", `---\n${SAMPLE}...\n`],
     ["keys with nothing under them", `${SAMPLE}    paths:\nbudgets:\n  card:\nserve:\nsigning:\n`],
@@ -141,6 +142,8 @@ repositories:
     ["lanes:\n\ta: {}", ":2: YAML cannot be indented with tabs"],
     ["sandbox: none\n---\nsandbox: auto", ":2: A second document"],
     ["lanes: { a: [", ":1: This is not valid YAML"],
+    ["```yaml\nsandbox: none\n```", ":1: This is Markdown's code fence"],
+    ["webhooks: true\nsandbox:\u00a0none\nconcurrency: 1", ":2: This line has a no-break space"],
     ["- a\n- b", ":1: This must be a set of keys"],
     ["constructor: 1\n__proto__: {}", "constructor: There is no such key"],
     [`# ${"x".repeat(200_000)}`, ": The file is larger than 128 KB"],
