@@ -1,0 +1,62 @@
+import { createWriteStream } from "node:fs";
+import { resolve as absolute } from "node:path";
+import { pipeline } from "node:stream/promises";
+import type { Bundles } from "../../board/ports/bundles.ts";
+import { missingCommits } from "../git/objects.ts";
+import { OBJECT_ID, parseRefs } from "../git/refs.ts";
+import { joinLines } from "../git/run.ts";
+import { type Clone, type CloneFinder, privateRef } from "./clone.ts";
+import { mending } from "./repair.ts";
+
+export function createBundles(cloneOf: CloneFinder): Bundles {
+  return {
+    async missing(repositoryId: number, commits: string[]): Promise<string[]> {
+      const clone = cloneOf(repositoryId);
+      return mending(clone, () => missingCommits(clone.git, checked(commits)));
+    },
+    async create(repositoryId: number, commits: string[], file: string, options: { exclude: string[] }): Promise<void> {
+      const clone = cloneOf(repositoryId);
+      return mending(clone, () => create(clone, checked(commits), checked(options.exclude), file));
+    },
+    absorb(repositoryId: number, file: string): Promise<string[]> {
+      return absorb(cloneOf(repositoryId), absolute(file));
+    },
+  };
+}
+
+/** These ids come from another machine. */
+function checked(commits: string[]): string[] {
+  const stray = commits.find((commit) => !OBJECT_ID.test(commit));
+  if (stray !== undefined) throw new Error(`${JSON.stringify(stray)} is not a commit id.`);
+  return [...new Set(commits)];
+}
+
+/** Writes gitformat-bundle directly: `git bundle` wants a ref for each tip and refuses one that is excluded. */
+async function create(clone: Clone, commits: string[], exclude: string[], file: string): Promise<void> {
+  const unknown = await missingCommits(clone.git, exclude);
+  const known = exclude.filter((commit) => !unknown.includes(commit));
+  const range = joinLines([...commits, ...known.map((commit) => `^${commit}`)]);
+  const listed = await clone.git.lines(["rev-list", "--boundary", "--stdin"], { input: range });
+  const prerequisites = listed.filter((line) => line.startsWith("-"));
+  const tips = commits.map((commit) => `${commit} ${privateRef("received", commit)}`);
+  const packed = joinLines([...listed.filter((line) => OBJECT_ID.test(line)), ...prerequisites.map(excluded)]);
+
+  await pipeline(async function* (): AsyncGenerator<string | Buffer> {
+    yield joinLines(["# v2 git bundle", ...prerequisites, ...tips, ""]);
+    yield* clone.git.stream(["pack-objects", "--revs", "--thin", "--stdout", "-q"], { input: packed });
+  }, createWriteStream(file));
+}
+
+function excluded(boundary: string): string {
+  return `^${boundary.slice(1)}`;
+}
+
+/** Git checks the prerequisites and every object's hash; the walk then proves that nothing is left out. */
+async function absorb(clone: Clone, file: string): Promise<string[]> {
+  await clone.ensure();
+  const tips = [...new Set(parseRefs(await clone.git.text(["bundle", "unbundle", file])).values())];
+  const input = joinLines(tips.map((tip) => `${tip}^{commit}`));
+  await clone.git.run(["rev-list", "--objects", "--quiet", "--stdin", "--not", "--all"], { input });
+  await mending(clone, () => clone.keep("received", ...tips));
+  return tips;
+}

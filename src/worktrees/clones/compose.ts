@@ -1,0 +1,70 @@
+import type { Composed, Composition } from "../../board/ports/git.ts";
+import type { Secrets } from "../../board/ports/runner.ts";
+import type { OperatorConfig } from "../../config/operator.ts";
+import { inherit } from "../git/environment.ts";
+import { identityEnvironment, parentFlags, privateCommit, treeOf } from "../git/objects.ts";
+import { type Git, GitError } from "../git/run.ts";
+import type { Clone } from "./clone.ts";
+import { mergeTrees } from "./history.ts";
+import { looksDamaged } from "./repair.ts";
+import { filesWithMarkers, filesWithSecrets, newFiles } from "./scan.ts";
+
+type Signing = OperatorConfig["signing"];
+
+/** Where gpg and ssh-keygen find the operator's keys. */
+const KEY_VARIABLES = ["HOME", "GNUPGHOME", "SSH_AUTH_SOCK"];
+
+export async function compose(
+  clone: Clone,
+  composition: Composition,
+  { signing, secrets }: { signing: Signing; secrets: Secrets },
+): Promise<Composed> {
+  const { onto, merged, conflicted } = composition;
+  const { tree, conflicts } = await carryOnto(clone.git, composition);
+  if (conflicts.length > 0) return { kind: "conflict", files: conflicts.map((file) => secrets.redact(file)) };
+
+  const parents = merged === null ? [onto] : [...new Set([onto, merged])];
+  const [trees, files] = await Promise.all([
+    clone.git.lines(["rev-parse", tree, treeOf(onto)]),
+    newFiles(clone, parents, tree),
+  ]);
+  if (parents.length === 1 && trees[0] === trees[1]) return { kind: "empty" };
+
+  const values = secrets.values().filter((value) => value.trim() !== "");
+  const message = composition.message.replaceAll("\0", "");
+  const leaks = await filesWithSecrets(clone, files, values);
+  if (values.some((value) => message.includes(value))) leaks.push("the commit message");
+  if (leaks.length > 0) return { kind: "secret", files: leaks.map((file) => secrets.redact(file)) };
+
+  const unresolved = await filesWithMarkers(clone, files, conflicted);
+  if (unresolved.length > 0) return { kind: "unresolved", files: unresolved };
+
+  const author = clone.git.with({ env: identityEnvironment(composition.author), input: `${message.trimEnd()}\n` });
+  const composed = await commitTree(author, [...parentFlags(parents), tree], signing);
+  if (composed.kind === "commit") await clone.keep("composed", composed.commit);
+  return composed;
+}
+
+/** The work's files as they would be had it started from `onto`. */
+async function carryOnto(git: Git, work: Composition): Promise<{ tree: string; conflicts: string[] }> {
+  if (work.onto === work.parent) return { tree: treeOf(work.checkpoint), conflicts: [] };
+
+  // As children of `parent`, the two sides have it for their merge base, whatever became of the branch's history.
+  function side(commit: string): Promise<string> {
+    return privateCommit(git, { tree: treeOf(commit), parents: [work.parent], message: commit });
+  }
+  const [ours, theirs] = await Promise.all([side(work.onto), side(work.checkpoint)]);
+  return mergeTrees(git, ours, theirs);
+}
+
+async function commitTree(git: Git, args: string[], signing: Signing): Promise<Composed> {
+  if (signing === undefined) return { kind: "commit", commit: await git.text(["commit-tree", ...args]) };
+  try {
+    const settings = { "gpg.format": signing.format, "user.signingKey": signing.key };
+    const commit = await git.text(["commit-tree", "-S", ...args], { settings, env: inherit(KEY_VARIABLES) });
+    return { kind: "commit", commit };
+  } catch (error) {
+    if (!(error instanceof GitError) || looksDamaged(error)) throw error;
+    return { kind: "unsigned", detail: error.stderr.trim() };
+  }
+}

@@ -1,0 +1,70 @@
+import { setImmediate } from "node:timers/promises";
+import type { RepositoryRef } from "../../board/model/repository.ts";
+import { missingCommits } from "../git/objects.ts";
+import { isBranchName, parseRefs, REMOTE_BRANCHES, type Refs } from "../git/refs.ts";
+import { failedWith, type Git, GitError } from "../git/run.ts";
+import type { Clone } from "./clone.ts";
+import { finishRepair } from "./repair.ts";
+
+export const FETCH = ["fetch", "--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-maintenance"];
+export const NOT_ON_REMOTE = /not our ref|unadvertised object|couldn't find remote ref/;
+
+/** A stale `a` is in the way of a new `a/b`, since refs are files. */
+const IN_THE_WAY = /'(refs\/(?:remotes|tags)\/\S+)' exists; cannot create/;
+
+/** Callers that wait together share a fetch. None joins one that has begun, whose answer may already be old. */
+export async function fetchBranches(
+  clone: Clone,
+  repository: RepositoryRef,
+  branches: string[],
+): Promise<Record<string, string | null>> {
+  clone.source = repository;
+  clone.nextFetch ??= queueFetch(clone, repository);
+  for (const branch of branches.filter(isBranchName)) clone.nextFetch.branches.add(branch);
+  const tips = await clone.nextFetch.tips;
+  return Object.fromEntries(branches.map((branch) => [branch, tips.get(REMOTE_BRANCHES + branch) ?? null]));
+}
+
+function queueFetch(clone: Clone, repository: RepositoryRef): NonNullable<Clone["nextFetch"]> {
+  const branches = new Set<string>();
+  const tips = clone.inTurn(async () => {
+    await setImmediate();
+    clone.nextFetch = null;
+    await finishRepair(clone);
+    return branches.size === 0 ? new Map() : fetchNow(clone, clone.source ?? repository, [...branches]);
+  });
+  return { branches, tips };
+}
+
+async function fetchNow(clone: Clone, repository: RepositoryRef, branches: string[]): Promise<Refs> {
+  // Unlike a name, a pattern may match nothing; so one round trip also tells which branches do not exist.
+  const refspecs = branches.map((branch) => `+refs/heads/${branch}*:${REMOTE_BRANCHES}${branch}*`);
+  await clone.online(repository, "read", (git) => fetchPastStaleRefs(git, repository.cloneUrl, refspecs));
+  const names = branches.map((branch) => REMOTE_BRANCHES + branch);
+  return parseRefs(await clone.git.text(["for-each-ref", "--format=%(objectname) %(refname)", ...names]));
+}
+
+async function fetchPastStaleRefs(git: Git, url: string, refspecs: string[]): Promise<void> {
+  try {
+    await git.run([...FETCH, "--prune", "--", url, ...refspecs]);
+  } catch (error) {
+    const stale = error instanceof GitError ? IN_THE_WAY.exec(error.stderr)?.[1] : undefined;
+    if (stale === undefined) throw error;
+    await git.run(["update-ref", "-d", stale]);
+    await fetchPastStaleRefs(git, url, refspecs);
+  }
+}
+
+/** Fetches those of the commits that the clone lacks and the remote has. */
+export async function fetchCommits(clone: Clone, repository: RepositoryRef, commits: string[]): Promise<void> {
+  for (const commit of await missingCommits(clone.git, [...new Set(commits)])) {
+    try {
+      await clone.inTurn(() =>
+        clone.online(repository, "read", (git) => git.run([...FETCH, "--", repository.cloneUrl, commit])),
+      );
+      await clone.keep("received", commit);
+    } catch (error) {
+      if (!failedWith(error, NOT_ON_REMOTE)) throw error;
+    }
+  }
+}

@@ -1,0 +1,76 @@
+import type { RepositoryRef } from "../../board/model/repository.ts";
+import type { Pushed } from "../../board/ports/git.ts";
+import { hasLfs, LFS_MISSING, lfsServer } from "../git/lfs.ts";
+import { isBranchName } from "../git/refs.ts";
+import { failedWith, GitError } from "../git/run.ts";
+import type { Clone } from "./clone.ts";
+import { fetchBranches } from "./fetch.ts";
+import { contains } from "./history.ts";
+import { newLfsObjects } from "./lfs-objects.ts";
+import { classifyRefusal } from "./refusals.ts";
+
+export interface Push {
+  repository: RepositoryRef;
+  branch: string;
+  commit: string;
+  expected: string | null;
+}
+
+/** The lease failed, here or in the instant before the remote took its lock. */
+const OVERTAKEN = /stale info|cannot lock ref|failed to update ref|failed to lock|incorrect old value|already exists/;
+const LFS_REFUSED = /missing|Unable to find source|quota|budget|LFS is disabled|Size must be|\[4(0[34]|13|22)\]/i;
+
+export async function push(clone: Clone, request: Push): Promise<Pushed> {
+  const { repository, branch, commit, expected } = request;
+  if (!isBranchName(branch)) return refusal(`"${branch}" is not a valid branch name.`);
+  const [forward, lfsObjects] = await Promise.all([
+    expected === null || contains(clone.git, commit, expected),
+    newLfsObjects(clone, [commit, "--not", "--remotes"]),
+  ]);
+  if (!forward) return refusal(`${commit} does not follow ${expected}, and Laneway never force-pushes.`);
+
+  const lfsRefusal = await uploadLfsObjects(clone, repository, lfsObjects);
+  if (lfsRefusal !== null) return lfsRefusal;
+
+  // The commit descends from the leased tip, so this is a fast-forward or nothing.
+  const ref = `refs/heads/${branch}`;
+  const args = ["--porcelain", `--force-with-lease=${ref}:${expected ?? ""}`, "--", repository.cloneUrl];
+  try {
+    await clone.online(repository, "write", (git) => git.run(["push", ...args, `${commit}:${ref}`]));
+    return { kind: "pushed" };
+  } catch (error) {
+    if (error instanceof GitError) return explain(clone, request, error);
+    throw error;
+  }
+}
+
+async function explain(clone: Clone, { repository, branch, commit, expected }: Push, error: GitError): Promise<Pushed> {
+  const output = `${error.stderr}\n${error.stdout}`;
+  if (OVERTAKEN.test(output)) {
+    const tip = (await fetchBranches(clone, repository, [branch]))[branch] ?? null;
+    if (tip !== null && (await contains(clone.git, tip, commit))) return { kind: "pushed" };
+    if (tip !== expected) return { kind: "moved" };
+  }
+  const refused = classifyRefusal(output);
+  if (refused === null) throw error;
+  return refused;
+}
+
+async function uploadLfsObjects(clone: Clone, repository: RepositoryRef, ids: string[]): Promise<Pushed | null> {
+  if (ids.length === 0) return null;
+  if (!hasLfs()) return refusal(`${LFS_MISSING} Install it, then retry.`);
+  try {
+    await clone.online(repository, "write", async (git) => {
+      const settings = lfsServer(repository.cloneUrl);
+      for (const id of ids) await git.run(["lfs", "push", "--object-id", "origin", id], { settings });
+    });
+    return null;
+  } catch (error) {
+    if (failedWith(error, LFS_REFUSED)) return refusal(`Git LFS could not upload a file: ${error.stderr.trim()}`);
+    throw error;
+  }
+}
+
+function refusal(detail: string): Pushed {
+  return { kind: "refused", cause: "other", detail };
+}

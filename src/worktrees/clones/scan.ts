@@ -1,0 +1,78 @@
+import { readFile } from "node:fs/promises";
+import { lfsObjectFile, lfsObjectId } from "../git/lfs.ts";
+import { readBlobs } from "../git/objects.ts";
+import { ifPresent, toRaw, toText } from "../git/paths.ts";
+import { ABSENT, changesBetween, type Entry, isBlob } from "../git/trees.ts";
+import type { Clone } from "./clone.ts";
+
+/** A file that differs from every parent's version of it. */
+export interface NewFile {
+  entry: Entry;
+  earlier: Entry[];
+}
+
+const CONFLICT_MARKER = /^(<{7,}|>{7,})( |\r?$)/gm;
+
+export async function newFiles(clone: Clone, parents: string[], tree: string): Promise<NewFile[]> {
+  const diffs = await Promise.all(parents.map((parent) => changesBetween(clone.git, parent, tree, ["-M"])));
+  const files = new Map<string, NewFile>();
+  for (const { before, after } of diffs.flat()) {
+    const file = files.get(after.path) ?? { entry: after, earlier: [] };
+    file.earlier.push(before);
+    files.set(after.path, file);
+  }
+  return [...files.values()].filter(({ entry, earlier }) => entry.mode !== ABSENT && earlier.length === parents.length);
+}
+
+/** The files whose name or content gains one of the values. One that was there before is already public. */
+export async function filesWithSecrets(clone: Clone, files: NewFile[], values: string[]): Promise<string[]> {
+  if (values.length === 0) return [];
+  const spellings = values.flatMap((value) => [value, value.replace(/\r?\n/g, "\r\n")]);
+  const needles = [...new Set(spellings)].flatMap((value) => [Buffer.from(value), Buffer.from(value, "utf16le")]);
+  const inContent = await filesThatGain(clone, files, (content) => needles.map((needle) => count(content, needle)));
+  const inName = files.filter((file) => values.map(toRaw).some((value) => nameGains(file, value)));
+  return [...new Set([...inContent, ...inName])].map(({ entry }) => toText(entry.path));
+}
+
+function nameGains({ entry, earlier }: NewFile, value: string): boolean {
+  return entry.path.includes(value) && !earlier.some(({ mode, path }) => mode !== ABSENT && path.includes(value));
+}
+
+export async function filesWithMarkers(clone: Clone, files: NewFile[], conflicted: string[]): Promise<string[]> {
+  const suspects = files.filter(({ entry }) => conflicted.includes(toText(entry.path)));
+  const marked = await filesThatGain(clone, suspects, (content) => [
+    content.toString("latin1").match(CONFLICT_MARKER)?.length ?? 0,
+  ]);
+  return marked.map(({ entry }) => toText(entry.path));
+}
+
+/** How often each of several things occurs. */
+type Tally = (content: Buffer) => number[];
+
+async function filesThatGain(clone: Clone, files: NewFile[], tally: Tally): Promise<NewFile[]> {
+  const entries = files.map(({ entry }) => entry);
+  const now = await tallyBlobs(clone, entries, tally);
+  const hits = files.filter(({ entry }) => now.get(entry.id)?.some((times) => times > 0));
+  const earlierEntries = hits.flatMap(({ earlier }) => earlier);
+  const before = await tallyBlobs(clone, earlierEntries, tally);
+  return hits.filter(({ entry, earlier }) =>
+    now.get(entry.id)?.some((times, index) => earlier.every(({ id }) => times > (before.get(id)?.[index] ?? 0))),
+  );
+}
+
+async function tallyBlobs(clone: Clone, entries: Entry[], tally: Tally): Promise<Map<string, number[]>> {
+  const ids = new Set(entries.filter(isBlob).map(({ id }) => id));
+  const tallies = new Map<string, number[]>();
+  for await (const [id, blob] of readBlobs(clone.git, [...ids])) {
+    const lfsId = lfsObjectId(blob);
+    const stored = lfsId === null ? null : await ifPresent(readFile(lfsObjectFile(clone.path, lfsId)));
+    tallies.set(id, tally(stored ?? blob));
+  }
+  return tallies;
+}
+
+function count(content: Buffer, needle: Buffer): number {
+  let times = 0;
+  for (let at = content.indexOf(needle); at !== -1; at = content.indexOf(needle, at + needle.length)) times++;
+  return times;
+}

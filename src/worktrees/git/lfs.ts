@@ -1,0 +1,36 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { programFolders, type Settings } from "./environment.ts";
+
+export const LFS_MISSING =
+  "This repository uses Git LFS, but the program `git-lfs` is not installed on the machine that runs Laneway.";
+
+/** The LFS specification's bound on the size of a pointer. */
+const POINTER_BYTES = 1024;
+const POINTER = /^version https:\/\/git-lfs\.github\.com\/spec\/v1\noid sha256:([0-9a-f]{64})\nsize \d+\n$/;
+
+export function hasLfs(): boolean {
+  return programFolders().some((folder) => existsSync(join(folder, "git-lfs")));
+}
+
+/** The only filter that Laneway runs. Git starts it only on meeting a file that has `filter=lfs`. */
+export function lfsFilter(): Settings {
+  return hasLfs() ? { "filter.lfs.process": "git-lfs filter-process", "filter.lfs.required": "true" } : {};
+}
+
+/** Outranks `.lfsconfig`, which a lane can write. */
+export function lfsServer(cloneUrl: string): Settings {
+  const remote = { "remote.origin.url": cloneUrl, "lfs.locksverify": "false" };
+  if (!/^https?:/.test(cloneUrl)) return remote;
+  const url = `${cloneUrl.replace(/(\.git)?\/?$/, ".git")}/info/lfs`;
+  return { ...remote, "lfs.url": url, "lfs.pushurl": url };
+}
+
+/** The id of the LFS object that a blob points to, if it is a pointer. */
+export function lfsObjectId(blob: Buffer): string | null {
+  return blob.length > POINTER_BYTES ? null : (POINTER.exec(blob.toString("latin1"))?.[1] ?? null);
+}
+
+export function lfsObjectFile(gitFolder: string, id: string): string {
+  return join(gitFolder, "lfs", "objects", id.slice(0, 2), id.slice(2, 4), id);
+}

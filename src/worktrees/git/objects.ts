@@ -1,0 +1,82 @@
+import { createHash } from "node:crypto";
+import type { Identity } from "../../board/ports/git.ts";
+import type { Settings } from "./environment.ts";
+import { type Git, GitError, joinLines } from "./run.ts";
+
+const LANEWAY: Identity = { name: "Laneway", email: "laneway@localhost" };
+const NEWLINE = 0x0a;
+
+export interface CommitParts {
+  tree: string;
+  parents: string[];
+  message: string;
+  /** Seconds since the epoch. With it, the same parts always make the same commit. */
+  time?: number;
+}
+
+export function identityEnvironment({ name, email }: Identity): Settings {
+  return { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_COMMITTER_NAME: name, GIT_COMMITTER_EMAIL: email };
+}
+
+export function parentFlags(parents: string[]): string[] {
+  return parents.flatMap((parent) => ["-p", parent]);
+}
+
+/** A commit for Laneway's own use, which is never pushed. */
+export function privateCommit(git: Git, { tree, parents, message, time }: CommitParts): Promise<string> {
+  const date = `@${time ?? Math.floor(Date.now() / 1000)} +0000`;
+  return git.text(["commit-tree", ...parentFlags(parents), "-m", message, tree], {
+    env: { ...identityEnvironment(LANEWAY), GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date },
+  });
+}
+
+/** The id that each name stands for, or null where the repository has no such object. */
+export async function resolve(git: Git, names: string[]): Promise<(string | null)[]> {
+  if (names.length === 0) return [];
+  const lines = await git.lines(["cat-file", "--batch-check=%(objectname)"], { input: joinLines(names) });
+  return lines.map((line) => (line.endsWith(" missing") ? null : line));
+}
+
+export async function missingCommits(git: Git, commits: string[]): Promise<string[]> {
+  const found = await resolve(git, commits.map(commitOf));
+  return commits.filter((_, index) => found[index] === null);
+}
+
+export function treeOf(commit: string): string {
+  return `${commit}^{tree}`;
+}
+
+function commitOf(id: string): string {
+  return `${id}^{commit}`;
+}
+
+export function blobId(content: Buffer): string {
+  return createHash("sha1").update(`blob ${content.length}\0`).update(content).digest("hex");
+}
+
+/** Each blob's id and content, in order, holding one at a time in memory. */
+export async function* readBlobs(git: Git, ids: string[]): AsyncGenerator<[string, Buffer]> {
+  if (ids.length === 0) return;
+  let chunks: Buffer[] = [];
+  let held = 0;
+  let needed = 0;
+  for await (const chunk of git.stream(["cat-file", "--batch"], { input: joinLines(ids) })) {
+    chunks.push(chunk);
+    held += chunk.length;
+    if (held < needed) continue;
+
+    // Each object is "ID TYPE SIZE", a newline, the content and another newline.
+    let rest = Buffer.concat(chunks);
+    for (let start = rest.indexOf(NEWLINE) + 1; start > 0; start = rest.indexOf(NEWLINE) + 1) {
+      const [id = "", , size] = rest.toString("latin1", 0, start - 1).split(" ");
+      if (size === undefined) throw new GitError("cat-file", `missing blob ${id}`);
+      needed = start + Number(size) + 1;
+      if (rest.length < needed) break;
+      yield [id, rest.subarray(start, needed - 1)];
+      rest = rest.subarray(needed);
+      needed = 0;
+    }
+    chunks = [rest];
+    held = rest.length;
+  }
+}

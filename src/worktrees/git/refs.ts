@@ -1,0 +1,43 @@
+import { readdir, readFile } from "node:fs/promises";
+import { join, relative } from "node:path";
+import { ifPresent } from "./paths.ts";
+import { joinLines } from "./run.ts";
+
+/** Object ids by full ref name. */
+export type Refs = Map<string, string>;
+
+export const OBJECT_ID = /^[0-9a-f]{40,64}$/;
+export const REMOTE_BRANCHES = "refs/remotes/origin/";
+
+/** What git-check-ref-format forbids. */
+const FORBIDDEN_IN_BRANCH = /[^!-~\u0080-\uffff]|[~^:?*[\\]|\.\.|@\{|\/\/|(^|\/)\.|\.lock(\/|$)|^[/-]|[/.]$|^@?$/;
+
+export function isBranchName(name: string): boolean {
+  return !FORBIDDEN_IN_BRANCH.test(name);
+}
+
+/** Reads lines of `ID NAME`, passing over any other. */
+export function parseRefs(text: string): Refs {
+  return new Map([...text.matchAll(/^([0-9a-f]{40,64}) (refs\/\S+)$/gm)].map(([, id = "", name = ""]) => [name, id]));
+}
+
+export function formatRefs(refs: Refs): string {
+  return joinLines([...refs].map(([name, id]) => `${id} ${name}`));
+}
+
+export async function readPackedRefs(gitFolder: string): Promise<Refs> {
+  return parseRefs((await ifPresent(readFile(join(gitFolder, "packed-refs"), "utf8"))) ?? "");
+}
+
+/** Reads ref files directly, for a repository in which git should not or cannot run. Values are unchecked. */
+export async function readLooseRefs(gitFolder: string): Promise<Refs> {
+  const entries = await ifPresent(readdir(join(gitFolder, "refs"), { recursive: true, withFileTypes: true }));
+  const refs: Refs = new Map();
+  for (const entry of entries ?? []) {
+    if (!entry.isFile() || entry.name.endsWith(".lock")) continue;
+    const file = join(entry.parentPath, entry.name);
+    const content = await ifPresent(readFile(file, "utf8"));
+    if (content !== null) refs.set(relative(gitFolder, file), content.trim());
+  }
+  return refs;
+}

@@ -1,0 +1,90 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { ancestors, type RawPath } from "./paths.ts";
+import { type Git, joinFields } from "./run.ts";
+
+export const ABSENT = "000000";
+export const SUBMODULE = "160000";
+
+export interface Entry {
+  path: RawPath;
+  mode: string;
+  id: string;
+}
+
+export interface Change {
+  before: Entry;
+  after: Entry;
+}
+
+export function removal(path: RawPath): Entry {
+  return { path, mode: ABSENT, id: "0".repeat(40) };
+}
+
+export function isBlob({ mode }: Entry): boolean {
+  return mode !== ABSENT && mode !== SUBMODULE;
+}
+
+/** Reads git's raw diff format, as far as it goes. Only a rename has two paths. */
+export function parseChanges(fields: string[]): Change[] {
+  const changes: Change[] = [];
+  for (let at = 0; fields[at]?.startsWith(":"); at++) {
+    const [oldMode = "", newMode = "", oldId = "", newId = "", status = ""] = (fields[at] ?? "").slice(1).split(" ");
+    const oldPath = fields[++at] ?? "";
+    const newPath = status.startsWith("R") ? (fields[++at] ?? "") : oldPath;
+    changes.push({
+      before: { path: oldPath, mode: oldMode, id: oldId },
+      after: { path: newPath, mode: newMode, id: newId },
+    });
+  }
+  return changes;
+}
+
+export async function changesBetween(git: Git, from: string, to: string, flags: string[] = []): Promise<Change[]> {
+  return parseChanges(await git.fields(["diff-tree", "-r", "-z", "--ignore-submodules=none", ...flags, from, to]));
+}
+
+/** Puts entries into the index that `git` is bound to, without looking at any file. */
+export async function setEntries(git: Git, entries: Entry[]): Promise<void> {
+  if (entries.length === 0) return;
+  const input = joinFields(entries.map(({ mode, id, path }) => `${mode} ${id}\t${path}`));
+  await git.run(["update-index", "-z", "--index-info"], { input });
+}
+
+export async function withTemporaryFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
+  const folder = await mkdtemp(join(tmpdir(), "laneway-git-"));
+  try {
+    return await work(folder);
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
+
+export function editTree(git: Git, tree: string, entries: Entry[]): Promise<string> {
+  return withTemporaryFolder(async (folder) => {
+    const editor = git.with({ env: { GIT_INDEX_FILE: join(folder, "index") } });
+    await editor.run(["read-tree", tree]);
+    await setEntries(editor, entries);
+    return editor.text(["write-tree"]);
+  });
+}
+
+/** Makes the change between two trees in a third, except where the third has a change of its own. */
+export async function replay(git: Git, from: string, to: string, onto: string): Promise<string> {
+  if (from === to) return onto;
+  if (from === onto) return to;
+  const [changes, own] = await Promise.all([changesBetween(git, from, to), changesBetween(git, from, onto)]);
+  const ownPaths = new Set(own.map(({ after }) => after.path));
+  const ownFolders = new Set([...ownPaths].flatMap(ancestors));
+  const entries = changes
+    .map(({ after }) => after)
+    .filter(({ path }) => !ownPaths.has(path))
+    .filter((entry) => entry.mode === ABSENT || !clashes(entry.path, ownPaths, ownFolders));
+  return editTree(git, onto, entries);
+}
+
+/** One name cannot be both a file and a folder. */
+function clashes(path: RawPath, files: Set<RawPath>, folders: Set<RawPath>): boolean {
+  return folders.has(path) || ancestors(path).some((folder) => files.has(folder));
+}

@@ -1,0 +1,76 @@
+import { basename, join } from "node:path";
+import type { WorkspaceRef } from "../../board/model/job.ts";
+import type { WorkspaceState } from "../../board/ports/git.ts";
+import { resolve, treeOf } from "../git/objects.ts";
+import { entryAt, ifPresent, onDisk, toRaw, toText } from "../git/paths.ts";
+import { OBJECT_ID } from "../git/refs.ts";
+import { GitError } from "../git/run.ts";
+import { withTemporaryFolder } from "../git/trees.ts";
+import { type Checkout, checkoutOf, copyIndex } from "./checkout.ts";
+import { listIgnored, without } from "./ignored.ts";
+import { readRecord, type Site, type WorkspaceRecord } from "./record.ts";
+import { childrenOf, removeAll } from "./remove.ts";
+import { editedSubmodules, stageWork } from "./save.ts";
+import { stage } from "./stage.ts";
+
+type Findings = Pick<WorkspaceState, "unpushed" | "ignored">;
+
+const IN_DOUBT: Findings = { unpushed: true, ignored: [] };
+
+/** Only a worktree has anywhere to push to, so only a worktree can be unpushed. */
+export async function inspect(site: Site, kind: WorkspaceRef["kind"], safeCommits: string[]): Promise<WorkspaceState> {
+  const entry = await entryAt(site.folder);
+  const state = { path: site.folder, exists: entry !== null, bytes: 0, unpushed: false, ignored: [] };
+  if (entry === null) return state;
+  const bytes = await sizeOf(Buffer.from(site.folder));
+  if (kind !== "worktree") return { ...state, bytes };
+
+  const record = await readRecord(site);
+  if (record === null || !entry.isDirectory()) return { ...state, bytes, ...IN_DOUBT };
+  try {
+    return { ...state, bytes, ...(await withTemporaryFolder((spare) => examine(site, record, safeCommits, spare))) };
+  } catch (error) {
+    if (error instanceof GitError) return { ...state, bytes, ...IN_DOUBT };
+    throw error;
+  }
+}
+
+/** Works on copies of the indexes, since `laneway gc` may ask while a server is using them. */
+async function examine(site: Site, record: WorkspaceRecord, safeCommits: string[], spare: string): Promise<Findings> {
+  async function onCopy(checkout: Checkout): Promise<Checkout> {
+    const index = join(spare, basename(checkout.index));
+    await ifPresent(copyIndex(checkout.index, index));
+    return { ...checkout, index };
+  }
+
+  if (record.baseline === null) return IN_DOUBT;
+  const checkout = await onCopy(checkoutOf(site));
+  const { tree, complete } = await stageWork(checkout, record.baseline, record.copied);
+  const safeTrees = await resolve(site.clone.git, safeCommits.filter((id) => OBJECT_ID.test(id)).map(treeOf));
+  const edited = await editedSubmodules(site, record, onCopy);
+  const accountedFor = [...record.ignoredFromSetup, ...record.copied.map(toRaw)];
+  return {
+    unpushed: !complete || !safeTrees.includes(tree) || edited.length > 0,
+    ignored: without(await listIgnored(checkout), accountedFor).map(toText),
+  };
+}
+
+/** What cannot be read counts as nothing: the figure is only for a person's information. */
+async function sizeOf(path: Buffer): Promise<number> {
+  const entry = await entryAt(path).catch(() => null);
+  if (!entry?.isDirectory()) return entry?.size ?? 0;
+  let bytes = 0;
+  for (const child of await childrenOf(path).catch(() => [])) bytes += await sizeOf(child);
+  return bytes;
+}
+
+/** Removes what set-up made and git still ignores. Git's listing passes through no symbolic link. */
+export async function dropSetupFiles(site: Site, record: WorkspaceRecord): Promise<void> {
+  if (record.baseline === null) return;
+  const checkout = checkoutOf(site);
+  await stage(checkout, record.baseline.files, record.copied);
+  const made = new Set(without(record.ignoredFromSetup, record.copied.map(toRaw)));
+  for (const path of await listIgnored(checkout)) {
+    if (made.has(path)) await removeAll(onDisk(site.folder, path.replace(/\/$/, "")));
+  }
+}

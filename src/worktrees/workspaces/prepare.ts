@@ -1,0 +1,137 @@
+import { mkdir, readdir } from "node:fs/promises";
+import type { Job, Start } from "../../board/model/job.ts";
+import { WorkspaceError } from "../../board/ports/git.ts";
+import type { Grants } from "../../config/operator.ts";
+import { fetchCommits } from "../clones/fetch.ts";
+import { resolve, treeOf } from "../git/objects.ts";
+import { isBranchName, parseRefs, type Refs } from "../git/refs.ts";
+import type { Git } from "../git/run.ts";
+import { replay } from "../git/trees.ts";
+import { checkOut, checkoutOf, forgetIndexes, type Source } from "./checkout.ts";
+import { copyIn, copyList, isPlainRoute, removeCopies } from "./copies.ts";
+import { listIgnored, without } from "./ignored.ts";
+import { rescueLaneCommits, writeLaneRepository } from "./lane-repository.ts";
+import { type Baseline, newRecord, type Site, type WorkspaceRecord, writeRecord } from "./record.ts";
+import { rescue, survivingBaseline } from "./save.ts";
+import { stage } from "./stage.ts";
+import { fetchSubmodules, type Submodule } from "./submodules.ts";
+
+/** Brings a worktree to the job's start, first saving anything unsaved in it. */
+export async function prepareWorktree(
+  site: Site,
+  job: Job,
+  grants: Grants,
+  found: WorkspaceRecord,
+): Promise<WorkspaceRecord> {
+  const start = checkStart(job);
+  const copies = copyList(grants.copy);
+  const reused = (await readdir(site.folder)).length > 0;
+  site.clone.source = job.repository;
+  const previous = reused
+    ? await vacate(site, job, start, { ...found, copied: found.baseline ? found.copied : [...copies.keys()] })
+    : await startEmpty(site, found);
+
+  const { baseline, committed } = await baselineFor(site, job, start, previous);
+  const checkout = checkoutOf(site);
+  const source = { repository: job.repository, url: job.repository.cloneUrl, lfs: grants.lfs };
+  const top = { path: "", commit: baseline.files, url: job.repository.cloneUrl };
+  const [, refs, submodules] = await allEnded([
+    checkOut(checkout, baseline.prepared, source),
+    sharedRefs(site.clone.git),
+    fetchSubmodules(site.clone, top, source),
+  ]);
+  const copied = [...copies.keys()];
+  await writeLaneRepository(checkout, {
+    commit: start.commit,
+    branch: job.disposable ? null : job.branch,
+    work: baseline.tree === committed ? null : baseline.tree,
+    clean: baseline.prepared === committed,
+    refs,
+    excluded: copied,
+  });
+  for (const submodule of submodules) await checkOutSubmodule(site, submodule, source);
+
+  const record = { ...previous, baseline, copied, submodules };
+  if (copies.size > 0) await writeRecord(site, record);
+  await copyIn(site.folder, copies);
+  return reused ? noteLeftovers(site, record, baseline) : record;
+}
+
+function checkStart({ start, branch, disposable }: Job): Start {
+  if (start === null) throw new WorkspaceError("A worktree needs a commit to start from, and this job has none.");
+  if (!disposable && !isBranchName(branch)) {
+    throw new WorkspaceError(`"${branch}" is not a valid branch name. Correct the repository's branch template.`);
+  }
+  return start;
+}
+
+/** Like `Promise.all`, but leaves no git running behind a failure. */
+async function allEnded<T extends unknown[]>(calls: [...{ [K in keyof T]: Promise<T[K]> }]): Promise<T> {
+  await Promise.allSettled(calls);
+  return Promise.all(calls) as Promise<T>;
+}
+
+/** The folder is new, or someone deleted it. Then only commits that were made there can be left to save. */
+async function startEmpty(site: Site, found: WorkspaceRecord): Promise<WorkspaceRecord> {
+  if (found.baseline !== null) await rescueLaneCommits(checkoutOf(site), found.baseline.commit);
+  await forgetIndexes(site);
+  return newRecord(found.kind, found.place);
+}
+
+async function vacate(site: Site, job: Job, start: Start, found: WorkspaceRecord): Promise<WorkspaceRecord> {
+  await fetchCommits(site.clone, job.repository, [start.commit, found.baseline?.commit ?? start.commit]);
+  const baseline = found.baseline && (await survivingBaseline(site, found.baseline));
+  const fallback = { commit: start.commit, checkpoint: null };
+  await rescue(site, found, baseline ?? (await baselineFor(site, job, fallback, null)).baseline);
+  await removeCopies(site.folder, found.copied);
+  const intact = baseline !== null && baseline.prepared === found.baseline?.prepared;
+  return { ...found, baseline, setupRunId: intact && found.setupRunId === job.runId ? job.runId : null };
+}
+
+/** Set-up runs once in a run, so what it did to the files is carried from step to step. */
+async function baselineFor(
+  { clone }: Site,
+  job: Job,
+  start: Start,
+  previous: WorkspaceRecord | null,
+): Promise<{ baseline: Baseline; committed: string }> {
+  const files = start.checkpoint ?? start.commit;
+  const names = [treeOf(start.commit), treeOf(files)];
+  let [committed, tree] = await resolve(clone.git, names);
+  if (!committed || !tree) {
+    await fetchCommits(clone, job.repository, [start.commit, files]);
+    [committed, tree] = await resolve(clone.git, names);
+  }
+  if (!committed || !tree) {
+    throw new WorkspaceError(
+      `The work was to start from commit ${committed ? files : start.commit}, which neither Laneway's clone nor the ` +
+        "repository has. The workspace's files are untouched. Start a new run.",
+    );
+  }
+  const earlier = previous?.setupRunId === job.runId ? previous.baseline : null;
+  const prepared = earlier ? await replay(clone.git, earlier.tree, earlier.prepared, tree) : tree;
+  return { baseline: { commit: start.commit, files, tree, prepared, time: Math.floor(Date.now() / 1000) }, committed };
+}
+
+/** Lets a lane say `origin/main` and `git describe`. */
+async function sharedRefs(git: Git): Promise<Refs> {
+  return parseRefs(await git.text(["for-each-ref", "--format=%(objectname) %(refname)", "refs/remotes", "refs/tags"]));
+}
+
+async function checkOutSubmodule(site: Site, { path, commit, url }: Submodule, source: Source): Promise<void> {
+  const checkout = checkoutOf(site, path);
+  if (!(await isPlainRoute(site.folder, `${path}/.git`))) {
+    throw new WorkspaceError(`A symbolic link or file is in the way of submodule ${path}. Remove it.`);
+  }
+  await mkdir(checkout.folder, { recursive: true });
+  await checkOut(checkout, commit, { ...source, url });
+  await writeLaneRepository(checkout, { commit, branch: null, work: null, clean: true, refs: new Map(), excluded: [] });
+}
+
+/** Files that were ignored until the ignore rules changed just now are not this job's work. */
+async function noteLeftovers(site: Site, record: WorkspaceRecord, baseline: Baseline): Promise<WorkspaceRecord> {
+  const checkout = checkoutOf(site);
+  const { tree } = await stage(checkout, baseline.files, record.copied);
+  const ignoredBeforeSetup = without(await listIgnored(checkout), record.ignoredFromSetup);
+  return { ...record, baseline: { ...baseline, prepared: tree }, ignoredBeforeSetup };
+}

@@ -1,0 +1,75 @@
+import { readFile } from "node:fs/promises";
+import { join } from "node:path";
+import { z } from "zod";
+import { type WorkspaceRef, workspaceFolder, workspaceRefSchema } from "../../board/model/job.ts";
+import { WORKSPACE_KINDS } from "../../config/operator.ts";
+import type { Clone } from "../clones/clone.ts";
+import { replaceFile } from "../git/layout.ts";
+import { ifPresent } from "../git/paths.ts";
+
+const baselineSchema = z.object({
+  /** HEAD when the job began, and so the parent of its checkpoints. */
+  commit: z.string(),
+  /** The commit whose files the job began with, and its tree. */
+  files: z.string(),
+  tree: z.string(),
+  /** The tree that the lane found: `tree`, plus whatever set-up did. */
+  prepared: z.string(),
+  /** Dates the checkpoints, so that the same files always make the same commit. */
+  time: z.int(),
+});
+
+const recordSchema = z.object({
+  kind: z.enum(WORKSPACE_KINDS),
+  /** The folder's real path when Laneway made it, relative to the data folder's. */
+  place: z.string(),
+  /** The job whose start the files have reached. Null while they are on their way there. */
+  jobId: z.string().nullable().default(null),
+  /** The run in which set-up last succeeded. */
+  setupRunId: z.string().nullable().default(null),
+  baseline: baselineSchema.nullable().default(null),
+  copied: z.array(z.string()).default([]),
+  ignoredBeforeSetup: z.array(z.string()).default([]),
+  ignoredFromSetup: z.array(z.string()).default([]),
+  submodules: z.array(z.object({ path: z.string(), commit: z.string() })).default([]),
+});
+
+export type Baseline = z.infer<typeof baselineSchema>;
+export type WorkspaceRecord = z.infer<typeof recordSchema>;
+
+/** Where one workspace's parts lie. */
+export interface Site {
+  clone: Clone;
+  /** The files, which the lane can write. */
+  folder: string;
+  /** The record, Laneway's index and the lane's git folder. */
+  stateFolder: string;
+}
+
+export function siteOf(dataDir: string, clone: Clone, workspace: WorkspaceRef): Site {
+  const { repositoryId, key } = workspaceRefSchema.parse(workspace);
+  const shelf = workspace.kind === "dir" ? "dirs" : "own";
+  return {
+    clone,
+    folder: join(dataDir, workspaceFolder(workspace)),
+    stateFolder: join(dataDir, "workspace-state", shelf, String(repositoryId), key),
+  };
+}
+
+export function newRecord(kind: WorkspaceRef["kind"], place: string): WorkspaceRecord {
+  return recordSchema.parse({ kind, place });
+}
+
+/** An unreadable record counts as none: nothing is then deleted, and the files are saved before they are reused. */
+export async function readRecord(site: Site): Promise<WorkspaceRecord | null> {
+  const text = await ifPresent(readFile(join(site.stateFolder, "record.json"), "utf8"));
+  try {
+    return text === null ? null : recordSchema.parse(JSON.parse(text));
+  } catch {
+    return null;
+  }
+}
+
+export function writeRecord(site: Site, record: WorkspaceRecord): Promise<void> {
+  return replaceFile(join(site.stateFolder, "record.json"), JSON.stringify(record), { flush: true });
+}

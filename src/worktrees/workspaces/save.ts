@@ -1,0 +1,85 @@
+import { rename } from "node:fs/promises";
+import { join } from "node:path";
+import { privateRef } from "../clones/clone.ts";
+import { privateCommit, resolve, treeOf } from "../git/objects.ts";
+import { entryAt } from "../git/paths.ts";
+import { replay } from "../git/trees.ts";
+import { type Checkout, checkoutOf } from "./checkout.ts";
+import { isPlainRoute } from "./copies.ts";
+import { rescueLaneCommits } from "./lane-repository.ts";
+import type { Baseline, Site, WorkspaceRecord } from "./record.ts";
+import { type Staged, stage } from "./stage.ts";
+
+/** The files as a checkpoint takes them: without the operator's copies, or what set-up did and the lane left alone. */
+export async function stageWork(checkout: Checkout, baseline: Baseline, copied: string[]): Promise<Staged> {
+  const { tree, complete } = await stage(checkout, baseline.files, copied);
+  return { tree: await replay(checkout.clone.git, baseline.prepared, baseline.tree, tree), complete };
+}
+
+function commitWork({ clone }: Site, baseline: Baseline, tree: string): Promise<string> {
+  return privateCommit(clone.git, { tree, parents: [baseline.commit], message: "Checkpoint", time: baseline.time });
+}
+
+export async function checkpoint(site: Site, record: WorkspaceRecord, baseline: Baseline): Promise<string> {
+  const checkout = checkoutOf(site);
+  const { tree } = await stageWork(checkout, baseline, record.copied);
+  await rescueLaneCommits(checkout, baseline.commit);
+  await rescueSubmodules(site, record);
+  if (tree === baseline.tree) return baseline.files;
+  const commit = await commitWork(site, baseline, tree);
+  await site.clone.keep("checkpoints", commit);
+  return commit;
+}
+
+/** Saves whatever no checkpoint has, before the files are replaced or removed. */
+export async function rescue(site: Site, record: WorkspaceRecord, baseline: Baseline): Promise<void> {
+  const checkout = checkoutOf(site);
+  const { tree } = await stageWork(checkout, baseline, record.copied);
+  if (!(await rescueLaneCommits(checkout, baseline.commit))) {
+    await rename(checkout.laneRepository, join(site.stateFolder, `replaced-${Date.now()}.git`));
+  }
+  await rescueSubmodules(site, record);
+  if (tree === baseline.tree) return;
+  const commit = await commitWork(site, baseline, tree);
+  const [saved] = await resolve(site.clone.git, [privateRef("checkpoints", commit)]);
+  if (saved === null) await site.clone.keep("rescue", commit);
+}
+
+/** The baseline, less any part of it that was lost with a damaged clone. Null if even its commit is gone. */
+export async function survivingBaseline({ clone }: Site, baseline: Baseline): Promise<Baseline | null> {
+  const names = [treeOf(baseline.commit), treeOf(baseline.files), baseline.prepared];
+  const [committed, files, prepared] = await resolve(clone.git, names);
+  if (!committed) return null;
+  if (!files) return { ...baseline, files: baseline.commit, tree: committed, prepared: committed };
+  return { ...baseline, prepared: prepared ?? files };
+}
+
+/** The submodules whose files are not their commit's. `inspect` passes a view that leaves the real index alone. */
+export async function editedSubmodules(
+  site: Site,
+  record: WorkspaceRecord,
+  view: (checkout: Checkout) => Promise<Checkout> = async (checkout) => checkout,
+): Promise<{ path: string; commit: string; tree: string }[]> {
+  const edited = [];
+  for (const { path, commit } of record.submodules) {
+    const checkout = checkoutOf(site, path);
+    if (!(await isPlainRoute(site.folder, path)) || !(await entryAt(checkout.folder))?.isDirectory()) continue;
+    const [pinned] = await resolve(site.clone.git, [treeOf(commit)]);
+    if (!pinned) continue;
+    const copied = record.copied
+      .filter((file) => file.startsWith(`${path}/`))
+      .map((file) => file.slice(path.length + 1));
+    const { tree } = await stage(await view(checkout), commit, copied);
+    if (tree !== pinned) edited.push({ path, commit, tree });
+  }
+  return edited;
+}
+
+/** Edits inside a submodule belong to another repository and cannot be published, but they are not lost. */
+async function rescueSubmodules(site: Site, record: WorkspaceRecord): Promise<void> {
+  const time = record.baseline?.time;
+  for (const { path, commit, tree } of await editedSubmodules(site, record)) {
+    const message = `Edits in submodule ${path}`;
+    await site.clone.keep("rescue", await privateCommit(site.clone.git, { tree, parents: [commit], message, time }));
+  }
+}
