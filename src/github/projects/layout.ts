@@ -1,0 +1,65 @@
+import { z } from "zod";
+import { sameName } from "../../board/model/column.ts";
+import { nodesOf } from "../reading/history.ts";
+
+export const STATUS_FIELD = "Status";
+export const LANE_FIELD = "Lane";
+export const PULL_REQUEST_FIELD = "Pull request";
+
+/** In a project's description, this says that every card on it is Laneway's to move. */
+export const LANEWAY_MARK = "Managed by Laneway";
+
+export const LAYOUT = `id url title shortDescription
+  fields(first: 100) {
+    nodes {
+      ... on ProjectV2FieldCommon { id name dataType }
+      ... on ProjectV2SingleSelectField { options { id name color description } }
+    }
+  }`;
+
+const option = z.object({ id: z.string(), name: z.string(), color: z.string(), description: z.string() });
+const field = z.object({
+  id: z.string(),
+  name: z.string(),
+  dataType: z.string(),
+  options: z.array(option).default([]),
+});
+
+export const layoutNode = z.object({
+  id: z.string(),
+  url: z.string(),
+  title: z.string(),
+  shortDescription: z.string().nullable(),
+  fields: nodesOf(field),
+});
+
+/** A project's fields and their options. */
+export type Layout = z.infer<typeof layoutNode>;
+export type Field = z.infer<typeof field>;
+
+/** Selects from the project that `$login` and `$number` name. */
+export function inProject(selection: string): string {
+  return `owner: repositoryOwner(login: $login) { ... on ProjectV2Owner { project: projectV2(number: $number) { ${selection} } } }`;
+}
+
+export const ownedLayout = z
+  .object({ project: layoutNode.nullable() })
+  .nullable()
+  .transform((owner) => owner?.project ?? null);
+
+export const layoutQuery = {
+  document: `query Layout($login: String!, $number: Int!) { ${inProject(LAYOUT)} }`,
+  reply: z.object({ owner: ownedLayout }).transform(({ owner }) => owner),
+};
+
+export function fieldNamed(layout: Layout, name: string, dataType: "TEXT" | "SINGLE_SELECT"): Field | undefined {
+  return layout.fields.find((candidate) => candidate.dataType === dataType && sameName(candidate.name, name));
+}
+
+export function statusField(layout: Layout): Field | undefined {
+  return fieldNamed(layout, STATUS_FIELD, "SINGLE_SELECT");
+}
+
+export function madeByLaneway({ shortDescription }: Pick<Layout, "shortDescription">): boolean {
+  return shortDescription?.includes(LANEWAY_MARK) ?? false;
+}

@@ -1,0 +1,99 @@
+import { z } from "zod";
+import type { Bookmark } from "../../board/ports/github.ts";
+import { fingerprintOf, MAX_FINGERPRINTS, USUAL_OVERLAP_MS } from "../scanning/window.ts";
+import type { Client, Operation } from "../transport/client.ts";
+import { PAGE_SIZE } from "../transport/pages.ts";
+import { time } from "../transport/reply.ts";
+import { UNSUPPORTED, unlessRefused } from "../transport/trouble.ts";
+import type { ProjectAddress } from "./address.ts";
+import { inProject, STATUS_FIELD } from "./layout.ts";
+
+const ISSUE_PLACE = "... on Issue { id number repository { databaseId } }";
+
+const issuePlace = z.object({ id: z.string(), number: z.int(), repository: z.object({ databaseId: z.int() }) });
+
+export type IssuePlace = z.infer<typeof issuePlace>;
+
+/** Null for a draft, a pull request or something hidden. */
+const content = z.union([issuePlace, z.strictObject({}).transform(() => null)]).nullable();
+
+export const locateQuery = {
+  document: `query Locate($id: ID!) { node(id: $id) { ${ISSUE_PLACE} } }`,
+  reply: z.object({ node: content }).transform(({ node }) => node),
+};
+
+const itemNode = z.object({
+  updatedAt: time,
+  isArchived: z.boolean(),
+  content,
+  status: z.object({ name: z.string().nullish(), updatedAt: time.optional() }).nullable(),
+});
+
+const itemsPage = z.object({
+  pageInfo: z.object({ hasNextPage: z.boolean(), endCursor: z.string().nullable() }),
+  nodes: z.array(itemNode.nullable()),
+});
+
+function itemsOperation(filter: string): Operation<z.infer<typeof itemsPage>> {
+  const items = `items(first: ${PAGE_SIZE} after: $after ${filter}) {
+    pageInfo { hasNextPage endCursor }
+    nodes {
+      updatedAt isArchived
+      content { ${ISSUE_PLACE} }
+      status: fieldValueByName(name: "${STATUS_FIELD}") { ... on ProjectV2ItemFieldSingleSelectValue { name updatedAt } }
+    }
+  }`;
+  return {
+    document: `query ProjectItems($login: String!, $number: Int!, $after: String) { ${inProject(items)} }`,
+    reply: z
+      .object({ owner: z.object({ project: z.object({ items: itemsPage }) }) })
+      .transform(({ owner }) => owner.project.items),
+    tolerates: ({ type, path }) => type === "FORBIDDEN" && Boolean(path?.includes("nodes")),
+  };
+}
+
+export const itemsQuery = itemsOperation("archivedStates: [ARCHIVED, NOT_ARCHIVED]");
+
+/** For servers that cannot be asked for archived items. */
+export const plainItemsQuery = itemsOperation("");
+
+/** Items that last changed before `since` are known, and so are the later ones whose fingerprints are in `seen`. */
+const known = z.object({ since: z.number(), seen: z.array(z.string()) });
+
+const bookmarkSchema = z.object({
+  lastPass: known,
+  /** Null between passes. */
+  thisPass: known.extend({ after: z.string().nullable() }).nullable(),
+});
+
+const NOTHING_KNOWN: z.infer<typeof bookmarkSchema> = { lastPass: { since: 0, seen: [] }, thisPass: null };
+
+/** One page of the rolling scan. Only recent items are fingerprinted, so the bookmark does not grow with the project. */
+export async function scanProject(
+  client: Client,
+  { login, number }: ProjectAddress,
+  bookmark: Bookmark,
+): Promise<{ changed: IssuePlace[]; bookmark: Bookmark }> {
+  const { lastPass, thisPass } = bookmarkSchema.safeParse(bookmark).data ?? NOTHING_KNOWN;
+  const variables = { login, number, after: thisPass?.after ?? null };
+  const { data: page, at } =
+    (await unlessRefused(client.timedGraphql(itemsQuery, variables), UNSUPPORTED)) ??
+    (await client.timedGraphql(plainItemsQuery, variables));
+
+  const sightings = page.nodes.flatMap((item) => {
+    if (!item?.content) return [];
+    const changedAt = Math.max(item.updatedAt, item.status?.updatedAt ?? 0);
+    return { issue: item.content, at: changedAt, fingerprint: fingerprintOf(item) };
+  });
+  const reported = new Set(lastPass.seen);
+  const changed = sightings.filter((item) => item.at >= lastPass.since && !reported.has(item.fingerprint));
+
+  const since = thisPass?.since ?? at - USUAL_OVERLAP_MS;
+  const recent = sightings.filter((item) => item.at >= since).map((item) => item.fingerprint);
+  const pass = { since, seen: [...(thisPass?.seen ?? []), ...recent].slice(-MAX_FINGERPRINTS) };
+  const { hasNextPage, endCursor: after } = page.pageInfo;
+  return {
+    changed: changed.map((item) => item.issue),
+    bookmark: hasNextPage ? { lastPass, thisPass: { ...pass, after } } : { lastPass: pass, thisPass: null },
+  };
+}

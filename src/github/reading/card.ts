@@ -1,0 +1,71 @@
+import { z } from "zod";
+import type { Reading } from "../../board/ports/github.ts";
+import { MOVED, type RepositoryApi, splitName } from "../transport/repository-api.ts";
+import { refusedWith, unlessRefused } from "../transport/trouble.ts";
+import { CONFIG, configNode, requireSameRepository, TEMPLATES, templateNodes } from "./files.ts";
+import { ISSUE, issueNode, toIssue } from "./issue.ts";
+import { PULL_REQUEST, pullRequestNode, toPullRequest } from "./pull-request.ts";
+
+const repositoryNode = z.object({
+  databaseId: z.int(),
+  defaultBranchRef: z.object({ name: z.string() }).nullable(),
+  config: configNode,
+  subject: z.discriminatedUnion("__typename", [issueNode, z.object({ __typename: z.literal("PullRequest") })]),
+  pullRequest: pullRequestNode.optional(),
+});
+
+export const cardQuery = {
+  document: `query Card($owner: String!, $name: String!, $issue: Int!, $pullRequest: Int!, $hasPullRequest: Boolean!) {
+    repository(owner: $owner, name: $name) {
+      databaseId
+      defaultBranchRef { name }
+      ${CONFIG}
+      ${TEMPLATES}
+      subject: issueOrPullRequest(number: $issue) { __typename ... on Issue { ${ISSUE} } }
+      pullRequest(number: $pullRequest) @include(if: $hasPullRequest) { ${PULL_REQUEST} }
+    }
+  }`,
+  reply: z.object({ repository: repositoryNode.and(templateNodes) }),
+};
+
+/** A repository with no commit has no branch yet, but its settings name the one that it will have. */
+async function unbornDefaultBranch(api: RepositoryApi): Promise<string> {
+  return (await api.request(z.object({ default_branch: z.string() }), "GET ")).default_branch;
+}
+
+/** GraphQL has one answer for an issue that was deleted, was transferred or has not reached this replica yet. */
+async function explainAbsence(api: RepositoryApi, issue: number): Promise<Reading> {
+  try {
+    await api.send("GET /issues/{issue}", { issue });
+  } catch (error) {
+    if (refusedWith(error, MOVED)) return { kind: "gone", how: "transferred" };
+    // Switching a repository's issues off gives 410 as well, and can be undone.
+    if (refusedWith(error, 410) && !/disabled/i.test(error.message)) return { kind: "gone", how: "deleted" };
+    if (!refusedWith(error, 404)) throw error;
+  }
+  throw new Error(`GitHub does not show ${api.repository.fullName}#${issue} or its pull request at present.`);
+}
+
+export async function readCard(api: RepositoryApi, issue: number, pullRequest: number | null): Promise<Reading> {
+  const variables = {
+    ...splitName(api.repository.fullName),
+    issue,
+    pullRequest: pullRequest ?? 0,
+    hasPullRequest: pullRequest !== null,
+  };
+  const reply = await unlessRefused(api.client.graphql(cardQuery, variables), 404);
+  if (!reply) return explainAbsence(api, issue);
+
+  const { repository } = reply;
+  requireSameRepository(api, repository.databaseId);
+  if (repository.subject.__typename === "PullRequest") return { kind: "pull-request" };
+  if (pullRequest !== null && !repository.pullRequest) throw new Error("GitHub's reply left out the pull request.");
+  return {
+    kind: "issue",
+    issue: await toIssue(api, repository.subject),
+    pullRequest: repository.pullRequest ? await toPullRequest(api, repository.pullRequest) : null,
+    defaultBranch: repository.defaultBranchRef?.name ?? (await unbornDefaultBranch(api)),
+    pullRequestTemplate: repository.template,
+    configText: repository.config,
+  };
+}

@@ -1,0 +1,66 @@
+import { z } from "zod";
+import type { Client, Operation } from "../transport/client.ts";
+import { PAGE_SIZE } from "../transport/pages.ts";
+import type { Params } from "../transport/wire.ts";
+
+/** Of each list on a card (events, comments, reviews, threads, checks) the latest thousand entries are read. */
+const MAX_PAGES = 10;
+
+export interface Page<T> {
+  nodes: T[];
+  pageInfo: { hasPreviousPage: boolean; startCursor: string | null };
+}
+
+/** A GraphQL connection that is read from its newest end. */
+export interface History<T> {
+  /** Selects its last page. */
+  selection: string;
+  /** Selects, as `page`, the one that ends at `$before`. */
+  earlierSelection: string;
+  page: z.ZodType<Page<T>>;
+}
+
+interface HistorySource<T> {
+  field: string;
+  filter?: string;
+  select: string;
+  node: z.ZodType<T>;
+}
+
+export function history<T>({ field, filter = "", select, node }: HistorySource<T>): History<T> {
+  const pageInfo = z.object({ hasPreviousPage: z.boolean(), startCursor: z.string().nullable() });
+  const body = `{ pageInfo { hasPreviousPage startCursor } nodes { ${select} } }`;
+  return {
+    selection: `${field}(last: ${PAGE_SIZE} ${filter}) ${body}`,
+    earlierSelection: `page: ${field}(last: ${PAGE_SIZE} before: $before ${filter}) ${body}`,
+    page: z.object({ nodes: z.array(node), pageInfo }),
+  };
+}
+
+/** The query for an earlier page, where the connection is a field of the node `$id`. */
+export function earlierOn<T>(type: string, { earlierSelection, page }: History<T>): Operation<Page<T>> {
+  return {
+    document: `query Earlier($id: ID!, $before: String!) { node(id: $id) { ... on ${type} { ${earlierSelection} } } }`,
+    reply: z.object({ node: z.object({ page }) }).transform(({ node }) => node.page),
+  };
+}
+
+/** The last page with the ones before it, oldest first. It costs nothing where there is only the one. */
+export async function unroll<T>(
+  client: Client,
+  earlier: Operation<Page<T>>,
+  owner: Params,
+  last: Page<T>,
+): Promise<T[]> {
+  const pages = [last];
+  let oldest = last;
+  while (oldest.pageInfo.hasPreviousPage && pages.length < MAX_PAGES) {
+    oldest = await client.graphql(earlier, { ...owner, before: oldest.pageInfo.startCursor });
+    pages.unshift(oldest);
+  }
+  return pages.flatMap((page) => page.nodes);
+}
+
+export function nodesOf<T>(node: z.ZodType<T>): z.ZodType<T[]> {
+  return z.object({ nodes: z.array(node) }).transform(({ nodes }) => nodes);
+}

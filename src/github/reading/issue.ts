@@ -1,0 +1,81 @@
+import { z } from "zod";
+import type { IssueState, IssueView, Revision } from "../../board/model/snapshot.ts";
+import { time } from "../transport/reply.ts";
+import type { RepositoryApi, Self } from "../transport/repository-api.ts";
+import { ACTOR, actorNode, toActor } from "./actors.ts";
+import { earlierIssueEvents, issueTimeline, LABELS, labelNames, toEvent } from "./events.ts";
+import { nodesOf, unroll } from "./history.ts";
+import { fullId, revisionNode, revisionText } from "./posts.ts";
+
+export const ISSUE = `
+  id fullDatabaseId number url title body createdAt updatedAt state stateReason
+  author ${ACTOR}
+  ${LABELS}
+  ${issueTimeline.selection}
+  userContentEdits(first: 100) { pageInfo { hasNextPage } nodes { editedAt diff deletedAt editor ${ACTOR} } }
+  closedByPullRequestsReferences(first: 10) { nodes { number url state author ${ACTOR} } }`;
+
+export const issueNode = z.object({
+  __typename: z.literal("Issue"),
+  id: z.string(),
+  fullDatabaseId: fullId,
+  number: z.int(),
+  url: z.string(),
+  title: z.string(),
+  body: z.string(),
+  createdAt: time,
+  updatedAt: time,
+  state: z.enum(["OPEN", "CLOSED"]),
+  stateReason: z.string().nullable(),
+  author: actorNode,
+  labels: labelNames,
+  timelineItems: issueTimeline.page,
+  userContentEdits: z.object({
+    pageInfo: z.object({ hasNextPage: z.boolean() }),
+    nodes: z.array(revisionNode.extend({ editedAt: time, editor: actorNode })),
+  }),
+  closedByPullRequestsReferences: nodesOf(
+    z.object({ number: z.int(), url: z.string(), state: z.string(), author: actorNode }),
+  ),
+});
+
+type IssueNode = z.infer<typeof issueNode>;
+
+/** Takes REST's spelling or GraphQL's. Issues closed before there were reasons count as completed. */
+export function issueState(state: string, reason: string | null): IssueState {
+  if (state.toLowerCase() === "open") return "open";
+  return ["not_planned", "duplicate"].includes(reason?.toLowerCase() ?? "") ? "not-planned" : "completed";
+}
+
+function revisionsOf({ userContentEdits, author, createdAt }: IssueNode, self: Self): Revision[] {
+  const latest = userContentEdits.nodes.toReversed().map((node) => ({
+    editor: toActor(node.editor, self),
+    at: node.editedAt,
+    body: revisionText(node),
+  }));
+  if (!userContentEdits.pageInfo.hasNextPage) return latest;
+  // Whatever came before the latest hundred is as unknown as an erased revision.
+  return [{ editor: toActor(author, self), at: createdAt, body: null }, ...latest];
+}
+
+export async function toIssue({ client, self }: RepositoryApi, node: IssueNode): Promise<IssueView> {
+  const timeline = await unroll(client, earlierIssueEvents, { id: node.id }, node.timelineItems);
+  return {
+    nodeId: node.id,
+    id: node.fullDatabaseId,
+    number: node.number,
+    url: node.url,
+    title: node.title,
+    body: node.body,
+    author: toActor(node.author, self),
+    createdAt: node.createdAt,
+    updatedAt: node.updatedAt,
+    state: issueState(node.state, node.stateReason),
+    labels: node.labels,
+    timeline: timeline.map((event) => toEvent(event, self)),
+    revisions: revisionsOf(node, self),
+    linkedPullRequests: node.closedByPullRequestsReferences
+      .filter(({ state }) => state === "OPEN")
+      .map(({ number, url, author }) => ({ number, url, author: toActor(author, self) })),
+  };
+}

@@ -1,0 +1,88 @@
+import { z } from "zod";
+import type { Actor, IssueEvent, PullRequestView } from "../../board/model/snapshot.ts";
+import { time } from "../transport/reply.ts";
+import type { RepositoryApi, Self } from "../transport/repository-api.ts";
+import { ACTOR, actorNode, toActor } from "./actors.ts";
+import { COMMIT, ciOf, commitNode } from "./ci.ts";
+import { earlierPullRequestEvents, LABELS, labelNames, pullRequestTimeline, toEvent } from "./events.ts";
+import { earlierReviews, earlierThreads, reviews, threads, toReviews, toThreads } from "./feedback.ts";
+import { nodesOf, unroll } from "./history.ts";
+
+export const PULL_REQUEST = `
+  id number url state isDraft updatedAt closedAt mergeable headRefOid baseRefOid
+  mergedBy ${ACTOR}
+  mergeCommit { oid }
+  ${LABELS}
+  ${pullRequestTimeline.selection}
+  ${reviews.selection}
+  ${threads.selection}
+  commits(last: 1) { nodes { commit { ${COMMIT} } } }
+  baseRef { target { ... on Commit { ${COMMIT} } } }`;
+
+export const pullRequestNode = z.object({
+  id: z.string(),
+  number: z.int(),
+  url: z.string(),
+  state: z.enum(["OPEN", "CLOSED", "MERGED"]),
+  isDraft: z.boolean(),
+  updatedAt: time,
+  closedAt: time.nullable(),
+  mergeable: z.enum(["MERGEABLE", "CONFLICTING", "UNKNOWN"]),
+  headRefOid: z.string(),
+  baseRefOid: z.string(),
+  mergedBy: actorNode,
+  mergeCommit: z.object({ oid: z.string() }).nullable(),
+  labels: labelNames,
+  timelineItems: pullRequestTimeline.page,
+  reviews: reviews.page,
+  reviewThreads: threads.page,
+  commits: nodesOf(z.object({ commit: commitNode })),
+  baseRef: z.object({ target: commitNode }).nullable(),
+});
+
+type PullRequestNode = z.infer<typeof pullRequestNode>;
+
+const STATES = { OPEN: "open", CLOSED: "closed", MERGED: "merged" } as const;
+const CONFLICTING = { MERGEABLE: false, CONFLICTING: true, UNKNOWN: null };
+
+function endedBy(node: PullRequestNode, events: IssueEvent[], self: Self): Actor | null {
+  if (node.state === "OPEN") return null;
+  if (node.state === "MERGED") return toActor(node.mergedBy, self);
+  const closing = events.findLast((event) => event.type === "closed");
+  return closing && "actor" in closing ? closing.actor : null;
+}
+
+export async function toPullRequest(api: RepositoryApi, node: PullRequestNode): Promise<PullRequestView> {
+  const { client, self } = api;
+  // Just after a push the list of commits can trail the head. The old head's results are not the new one's.
+  const head = node.commits.find(({ commit }) => commit.oid === node.headRefOid)?.commit;
+  const [timeline, reviewNodes, threadNodes, ci, baseCi] = await Promise.all([
+    unroll(client, earlierPullRequestEvents, { id: node.id }, node.timelineItems),
+    unroll(client, earlierReviews, { id: node.id }, node.reviews),
+    unroll(client, earlierThreads, { id: node.id }, node.reviewThreads),
+    ciOf(api, head),
+    ciOf(api, node.baseRef?.target),
+  ]);
+  const events = timeline.map((event) => toEvent(event, self));
+  return {
+    nodeId: node.id,
+    number: node.number,
+    url: node.url,
+    state: STATES[node.state],
+    endedBy: endedBy(node, events, self),
+    endedAt: node.state === "OPEN" ? null : node.closedAt,
+    updatedAt: node.updatedAt,
+    draft: node.isDraft,
+    headSha: node.headRefOid,
+    baseSha: node.baseRef?.target.oid ?? node.baseRefOid,
+    mergeCommit: node.mergeCommit?.oid ?? null,
+    conflicting: CONFLICTING[node.mergeable],
+    labels: node.labels,
+    labelEvents: events.filter((event) => "label" in event),
+    comments: events.filter((event) => event.type === "comment").map(({ type: _, ...post }) => post),
+    reviews: toReviews(reviewNodes, self),
+    threads: await toThreads(api, threadNodes),
+    ci,
+    baseCi,
+  };
+}

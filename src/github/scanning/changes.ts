@@ -1,0 +1,90 @@
+import { z } from "zod";
+import { repositoryRefSchema } from "../../board/model/repository.ts";
+import type { Bookmark, Changes, InstalledRepository, Notice } from "../../board/ports/github.ts";
+import { time } from "../transport/reply.ts";
+import type { RepositoryApi } from "../transport/repository-api.ts";
+import { placeSchema, readFeed } from "./feed.ts";
+import { SECOND_MS } from "./window.ts";
+
+/** Comments are held with their text, so a long backlog of them is taken a few sweeps at a time. */
+const MAX_COMMENTS_PER_SWEEP = 2000;
+
+const bookmarkSchema = z.object({ issues: placeSchema, comments: placeSchema });
+
+/** More than the notice needs: these fields are also what tells two changes within one second apart. */
+const issueEntry = z.object({
+  number: z.int(),
+  updated_at: time,
+  state: z.string(),
+  state_reason: z.string().nullish(),
+  title: z.string(),
+  body: z.string().nullish(),
+  comments: z.int(),
+  labels: z.array(z.object({ name: z.string() })),
+});
+
+const commentEntry = z.object({
+  id: z.int(),
+  created_at: time,
+  updated_at: time,
+  issue_url: z.string().regex(/\/\d+$/),
+  body: z.string().default(""),
+  user: z.object({ login: z.string() }).nullable(),
+});
+
+type IssueNotice = Notice & { subject: "issue" };
+
+/** Two calls when nothing has changed. A bookmark that is not one of ours counts as none. */
+export async function scanRepository(
+  api: RepositoryApi,
+  installed: InstalledRepository,
+  bookmark: Bookmark,
+  readLag: number,
+): Promise<Changes> {
+  const places = bookmarkSchema.safeParse(bookmark).data;
+  const repository = repositoryRefSchema.parse(installed);
+
+  function describeIssue({ number, labels, updated_at }: z.infer<typeof issueEntry>): IssueNotice {
+    return { subject: "issue", repository, number, labels: labels.map(({ name }) => name), updatedAt: updated_at };
+  }
+
+  function describeComment({ user, issue_url, body, created_at }: z.infer<typeof commentEntry>): IssueNotice | null {
+    if (user?.login === api.self.login) return null;
+    const notice: IssueNotice = {
+      subject: "issue",
+      repository,
+      number: Number(issue_url.split("/").at(-1)),
+      labels: [],
+    };
+    return created_at >= installed.installedAt ? { ...notice, comment: body } : notice;
+  }
+
+  const state = places ? "all" : "open";
+  const issueFeed = {
+    route: "GET /issues",
+    params: { state },
+    entry: issueEntry,
+    describe: describeIssue,
+    limit: Infinity,
+  };
+  const commentFeed = {
+    route: "GET /issues/comments",
+    params: {},
+    entry: commentEntry,
+    describe: describeComment,
+    limit: MAX_COMMENTS_PER_SWEEP,
+  };
+  const sinceInstalled = { since: installed.installedAt - SECOND_MS, etag: null, seen: [] };
+  const [issues, comments] = await Promise.all([
+    readFeed(api, issueFeed, places?.issues ?? null, readLag),
+    readFeed(api, commentFeed, places?.comments ?? sinceInstalled, readLag),
+  ]);
+
+  // A comment does not carry its issue's labels, but a new one brings the issue into the other feed.
+  const byNumber = new Map(issues.changes.map((notice) => [notice.number, notice]));
+  const commented = comments.changes.map((notice) => ({ ...notice, ...byNumber.get(notice.number) }));
+  return {
+    notices: [...byNumber.values(), ...commented],
+    bookmark: { issues: issues.place, comments: comments.place },
+  };
+}

@@ -1,0 +1,54 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { header, numericHeader, type Reply, serverTime } from "./reply.ts";
+
+/** GitHub asks for at least a minute's wait after a limit that names no time, and for longer ones if it recurs. */
+const FIRST_BACKOFF_MS = 60_000;
+const LONGEST_BACKOFF_MS = 15 * 60_000;
+
+/** What GitHub's replies have said about one caller's rate limits. */
+export class Limits {
+  readonly remaining: { rest: number | null; graphql: number | null } = { rest: null, graphql: null };
+  readonly #windowDivisor: number;
+  readonly #closed: AbortSignal;
+  #pausedUntil = 0;
+  #backoff = FIRST_BACKOFF_MS;
+
+  constructor(windowDivisor: number, closed: AbortSignal) {
+    this.#windowDivisor = windowDivisor;
+    this.#closed = closed;
+  }
+
+  get pausedUntil(): number | null {
+    return this.#pausedUntil > Date.now() ? this.#pausedUntil : null;
+  }
+
+  /** Resolves once requests may be sent. */
+  async clear(): Promise<void> {
+    this.#closed.throwIfAborted();
+    while (this.pausedUntil !== null) await sleep(this.#pausedUntil - Date.now(), null, { signal: this.#closed });
+  }
+
+  record(reply: Reply, limited: boolean): void {
+    const remaining = numericHeader(reply, "x-ratelimit-remaining");
+    const resource = header(reply, "x-ratelimit-resource") === "graphql" ? "graphql" : "rest";
+    if (remaining !== null) this.remaining[resource] = remaining;
+
+    const retryAfter = limited ? numericHeader(reply, "retry-after") : null;
+    const reset = remaining === 0 ? numericHeader(reply, "x-ratelimit-reset") : null;
+    if (retryAfter !== null) this.#pause(retryAfter * 1000);
+    else if (reset !== null) this.#pause(reset * 1000 - serverTime(reply));
+    else if (limited) this.#backOff();
+    else if (this.pausedUntil === null) this.#backoff = FIRST_BACKOFF_MS;
+  }
+
+  #backOff(): void {
+    // Requests that were already on their way meet the same limit, not a further one.
+    if (this.pausedUntil !== null) return;
+    this.#pause(this.#backoff / this.#windowDivisor);
+    this.#backoff = Math.min(this.#backoff * 2, LONGEST_BACKOFF_MS);
+  }
+
+  #pause(milliseconds: number): void {
+    this.#pausedUntil = Math.max(this.#pausedUntil, Date.now() + milliseconds);
+  }
+}

@@ -1,0 +1,93 @@
+import { z } from "zod";
+import { GitHubRefusal } from "../../board/ports/github.ts";
+import { numericHeader, type Reply } from "./reply.ts";
+
+/** The installation was given no token, which says nothing about the thing that was asked for. */
+export class TokenRefusal extends GitHubRefusal {}
+
+/** GraphQL's no, under the status that REST would have used. */
+export class GraphqlRefusal extends GitHubRefusal {
+  /** The top-level field that was refused. */
+  readonly field: string | null;
+
+  constructor(status: number, error: GraphqlError) {
+    super(status, error.message);
+    this.field = error.path?.[0]?.toString() ?? null;
+  }
+}
+
+export function refusedWith(error: unknown, ...statuses: number[]): error is GitHubRefusal {
+  return error instanceof GitHubRefusal && !(error instanceof TokenRefusal) && statuses.includes(error.status);
+}
+
+/** Resolves to null where GitHub refuses with one of these statuses. */
+export async function unlessRefused<T>(request: Promise<T>, ...statuses: number[]): Promise<T | null> {
+  try {
+    return await request;
+  } catch (error) {
+    if (refusedWith(error, ...statuses)) return null;
+    throw error;
+  }
+}
+
+const graphqlError = z.object({
+  message: z.string(),
+  type: z.string().optional(),
+  path: z.array(z.union([z.string(), z.number()])).nullish(),
+  extensions: z.object({ code: z.string().optional() }).optional(),
+});
+
+export type GraphqlError = z.infer<typeof graphqlError>;
+
+export const graphqlEnvelope = z.object({ data: z.unknown().optional(), errors: z.array(graphqlError).default([]) });
+
+/** The status of a document that uses something this server's schema lacks. */
+export const UNSUPPORTED = 400;
+
+const GRAPHQL_STATUSES: Record<string, number> = {
+  FORBIDDEN: 403,
+  INSUFFICIENT_SCOPES: 403,
+  NOT_FOUND: 404,
+  UNPROCESSABLE: 422,
+  VALIDATION: 422,
+};
+
+export function graphqlTrouble(error: GraphqlError): Error {
+  const status = GRAPHQL_STATUSES[error.type ?? ""] ?? (error.extensions?.code ? UNSUPPORTED : null);
+  return status === null ? new Error(`GitHub could not answer: ${error.message}`) : new GraphqlRefusal(status, error);
+}
+
+const cause = z.object({ message: z.string().optional(), field: z.string().optional(), code: z.string().optional() });
+const errorBody = z.object({
+  message: z.string().default(""),
+  errors: z.array(z.union([z.string(), cause])).default([]),
+});
+
+function describeCause(entry: string | z.infer<typeof cause>): string {
+  if (typeof entry === "string") return entry;
+  return entry.message ?? [entry.field, entry.code].filter(Boolean).join(" ");
+}
+
+/** What a REST or GraphQL reply says went wrong. */
+function complaint(reply: Reply): string {
+  const { message = "", errors = [] } = errorBody.safeParse(reply.data).data ?? {};
+  return [message, ...errors.map(describeCause)].filter(Boolean).join(": ");
+}
+
+export function isRateLimited(reply: Reply, graphql: boolean): boolean {
+  if (reply.status === 429) return true;
+  if (reply.status === 403 && numericHeader(reply, "retry-after") !== null) return true;
+  if (reply.status === 403 && numericHeader(reply, "x-ratelimit-remaining") === 0) return true;
+  const mayBeLimited = reply.status === 403 || (graphql && reply.status === 200);
+  return mayBeLimited && /rate limit|abuse detection|submitted too quickly/i.test(complaint(reply));
+}
+
+/** A fresh token or a quicker network may cure these. */
+const PASSING_STATUSES = [401, 408];
+
+export function restTrouble(route: string, reply: Reply): Error {
+  const { status } = reply;
+  const message = complaint(reply) || "no reason given";
+  if (status < 500 && !PASSING_STATUSES.includes(status)) return new GitHubRefusal(status, message);
+  return new Error(`GitHub answered ${status} to ${route}: ${message}`);
+}

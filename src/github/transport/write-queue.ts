@@ -1,0 +1,103 @@
+import { PRIORITIES, type Priority } from "../../board/model/effect.ts";
+import type { OperatorConfig } from "../../config/operator.ts";
+import type { Limits } from "./limits.ts";
+
+const MINUTE_MS = 60_000;
+const HOUR_MS = 60 * MINUTE_MS;
+
+/** How much of the hour's allowance may be gone before a write waits. What is left is kept for handoffs. */
+const HOURLY_SHARE: Record<Priority, number> = { handoff: 1, reply: 0.85, state: 0.7, progress: 0.5 };
+
+export type Pace = Pick<OperatorConfig["github"], "writeGap" | "writesPerMinute" | "writesPerHour" | "windowDivisor">;
+
+interface Waiting {
+  priority: Priority;
+  start(): void;
+  cancel(reason: unknown): void;
+}
+
+function rank(priority: Priority): number {
+  return PRIORITIES.indexOf(priority);
+}
+
+/** Sends one caller's writes one at a time, the most urgent first, within GitHub's limits on creating content. */
+export class WriteQueue {
+  readonly #pace: Pace;
+  readonly #limits: Limits;
+  readonly #closed: AbortSignal;
+  readonly #waiting: Waiting[] = [];
+  /** When each recent write ended, oldest first. GitHub counted it no later than that. */
+  #sent: number[] = [];
+  #busy = false;
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(pace: Pace, limits: Limits, closed: AbortSignal) {
+    this.#pace = pace;
+    this.#limits = limits;
+    this.#closed = closed;
+    closed.addEventListener("abort", () => this.#advance());
+  }
+
+  async add<T>(priority: Priority, send: () => Promise<T>): Promise<T> {
+    await new Promise<void>((start, cancel) => {
+      const ahead = this.#waiting.findLastIndex((other) => rank(other.priority) <= rank(priority));
+      this.#waiting.splice(ahead + 1, 0, { priority, start, cancel });
+      this.#advance();
+    });
+    try {
+      return await send();
+    } finally {
+      this.#sent = [...this.#sent.slice(-this.#pace.writesPerHour), Date.now()];
+      this.#busy = false;
+      this.#advance();
+    }
+  }
+
+  /** The wait for room in the allowance, counting the writes that would go first. The gap is no part of it. */
+  delay(priority: Priority): number {
+    const ahead = this.#waiting.filter((other) => rank(other.priority) <= rank(priority)).length;
+    return Math.max(0, this.#roomAt(priority, ahead + Number(this.#busy)) - Date.now());
+  }
+
+  usage(): { writesLastMinute: number; writesLastHour: number } {
+    return { writesLastMinute: this.#sentWithin(MINUTE_MS), writesLastHour: this.#sentWithin(HOUR_MS) };
+  }
+
+  #sentWithin(window: number): number {
+    const start = Date.now() - window / this.#pace.windowDivisor;
+    return this.#sent.filter((at) => at > start).length;
+  }
+
+  #roomAt(priority: Priority, ahead: number): number {
+    const hourly = Math.max(1, Math.floor(this.#pace.writesPerHour * HOURLY_SHARE[priority]));
+    return Math.max(
+      this.#limits.pausedUntil ?? 0,
+      this.#windowOpensAt(MINUTE_MS, this.#pace.writesPerMinute - ahead),
+      this.#windowOpensAt(HOUR_MS, hourly - ahead),
+    );
+  }
+
+  /** When fewer than `allowed` of the writes sent so far will lie inside the window. */
+  #windowOpensAt(window: number, allowed: number): number {
+    const lastToLeave = allowed > 0 ? this.#sent.at(-allowed) : Date.now();
+    return lastToLeave === undefined ? 0 : Math.ceil(lastToLeave + window / this.#pace.windowDivisor);
+  }
+
+  #advance(): void {
+    clearTimeout(this.#timer);
+    if (this.#closed.aborted) {
+      for (const waiting of this.#waiting.splice(0)) waiting.cancel(this.#closed.reason);
+    }
+    const [next] = this.#waiting;
+    if (!next || this.#busy) return;
+    const gapEndsAt = (this.#sent.at(-1) ?? 0) + this.#pace.writeGap;
+    const wait = Math.max(gapEndsAt, this.#roomAt(next.priority, 0)) - Date.now();
+    if (wait > 0) {
+      this.#timer = setTimeout(() => this.#advance(), wait);
+      return;
+    }
+    this.#busy = true;
+    this.#waiting.shift();
+    next.start();
+  }
+}

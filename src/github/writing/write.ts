@@ -1,0 +1,108 @@
+import type { Logger } from "probot";
+import { z } from "zod";
+import type { Priority, Receipt, Write } from "../../board/model/effect.ts";
+import { firstMatch } from "../transport/pages.ts";
+import type { RepositoryApi } from "../transport/repository-api.ts";
+import { refusedWith, unlessRefused } from "../transport/trouble.ts";
+import { postReview, requestReviews } from "./reviews.ts";
+
+export const CHECK_RUN_NAME = "Laneway";
+
+export type WriteOf<Type extends Write["type"]> = Write & { type: Type };
+
+export const created = z.object({ id: z.int() });
+
+export const reactMutation = {
+  document: `mutation React($subjectId: ID!, $content: ReactionContent!) {
+    addReaction(input: { subjectId: $subjectId, content: $content }) { reaction { content } }
+  }`,
+  reply: z.object({ addReaction: z.object({}) }),
+};
+
+const LINKS = {
+  "link-sub-issue": { path: "/issues/{number}/sub_issues", field: "sub_issue_id" },
+  "link-blocker": { path: "/issues/{number}/dependencies/blocked_by", field: "issue_id" },
+};
+
+async function link(api: RepositoryApi, write: WriteOf<keyof typeof LINKS>, priority: Priority): Promise<void> {
+  const { path, field } = LINKS[write.type];
+  const { number } = write;
+  const otherId = write.type === "link-sub-issue" ? write.childId : write.blockerId;
+  try {
+    await api.send(`POST ${path}`, { number, [field]: otherId }, priority);
+  } catch (error) {
+    // A link that exists is refused with the same status as one that cannot.
+    if (!refusedWith(error, 422)) throw error;
+    if (!(await firstMatch(api.list(created, `GET ${path}`, { number }), ({ id }) => id === otherId))) throw error;
+  }
+}
+
+function checkRunOf({ commit, runId, passed, title, summary }: WriteOf<"check-run">): Record<string, unknown> {
+  return {
+    name: CHECK_RUN_NAME,
+    head_sha: commit,
+    external_id: runId,
+    status: "completed",
+    conclusion: passed ? "success" : "failure",
+    output: { title, summary },
+  };
+}
+
+/** One call for each write, with no look-up first. GitHub creates a label that it does not know. */
+export async function sendWrite(
+  api: RepositoryApi,
+  write: Exclude<Write, { type: "show-on-project" }>,
+  priority: Priority,
+  log: Logger,
+): Promise<Receipt> {
+  async function send(route: string, params: Record<string, unknown>): Promise<Receipt> {
+    await api.send(route, params, priority);
+    return {};
+  }
+
+  async function remove(path: string, params: Record<string, unknown>): Promise<Receipt> {
+    return (await unlessRefused(send(`DELETE ${path}`, params), 404)) ?? {};
+  }
+
+  switch (write.type) {
+    case "add-label":
+      return send("POST /issues/{number}/labels", { number: write.number, labels: [write.label] });
+    case "remove-label":
+      return remove("/issues/{number}/labels/{label}", { number: write.number, label: write.label });
+    case "comment":
+      return api.request(
+        created,
+        "POST /issues/{number}/comments",
+        { number: write.number, body: write.body },
+        priority,
+      );
+    case "edit-comment":
+      return send("PATCH /issues/comments/{id}", { id: write.commentId, body: write.body });
+    case "delete-comment":
+      return remove("/issues/comments/{id}", { id: write.commentId });
+    case "close-issue":
+      return send("PATCH /issues/{number}", { number: write.number, state: "closed", state_reason: write.reason });
+    case "check-run":
+      return api.request(created, "POST /check-runs", checkRunOf(write), priority);
+    case "create-issue": {
+      const { title, body, labels } = write;
+      return api.request(created.extend({ number: z.int() }), "POST /issues", { title, body, labels }, priority);
+    }
+    case "review":
+      return postReview(api, write, priority);
+    case "request-review":
+      await requestReviews(api, write, priority, log);
+      return {};
+    case "react":
+      await api.client.graphql(
+        reactMutation,
+        { subjectId: write.subject, content: write.reaction.toUpperCase() },
+        priority,
+      );
+      return {};
+    case "link-sub-issue":
+    case "link-blocker":
+      await link(api, write, priority);
+      return {};
+  }
+}

@@ -1,0 +1,45 @@
+import type { Probot } from "probot";
+import { z } from "zod";
+import type { Notice } from "../board/ports/github.ts";
+import { checkRuns, statuses } from "./checks.ts";
+import type { Family } from "./family.ts";
+import { installations } from "./installations.ts";
+import { comments, issues } from "./issues.ts";
+import { projectItems } from "./projects.ts";
+import { pullRequests } from "./pull-requests.ts";
+import { pushes } from "./pushes.ts";
+import { relations } from "./relations.ts";
+
+export const FAMILIES: Family[] = [
+  issues,
+  comments,
+  relations,
+  pullRequests,
+  checkRuns,
+  statuses,
+  pushes,
+  projectItems,
+  installations,
+];
+
+export interface ListenOptions {
+  selfLogin: string;
+  /** Has stored the notice durably by the time it returns. If it throws, GitHub is told that the delivery failed. */
+  record(notice: Notice): void;
+}
+
+const sent = z.object({ sender: z.object({ login: z.string() }).nullish() });
+
+function senderOf(payload: unknown): string | undefined {
+  return sent.parse(payload).sender?.login;
+}
+
+/** Turns webhooks into notices. No handler calls GitHub, so every delivery is answered at once. */
+export function listen(app: Probot, { selfLogin, record }: ListenOptions): void {
+  for (const { events, notices, actor = senderOf } of FAMILIES) {
+    app.on(events, ({ payload }) => {
+      if (actor(payload) === selfLogin) return;
+      for (const notice of notices(payload)) record(notice);
+    });
+  }
+}
