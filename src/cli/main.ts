@@ -1,6 +1,14 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
 import { Command } from "commander";
+import { boardCommand } from "./board.ts";
+import { dashboardCommand } from "./dashboard.ts";
+import { explainCommand } from "./explain.ts";
+import { logsCommand } from "./logs.ts";
+import { pauseCommand } from "./pause.ts";
+import { reportCommand } from "./report.ts";
+import { resumeCommand } from "./resume.ts";
+import { runsCommand } from "./runs.ts";
 import { simulateCommand } from "./simulate.ts";
 import { startCommand } from "./start.ts";
 import { validateCommand } from "./validate.ts";
@@ -17,6 +25,14 @@ const { version, description } = createRequire(import.meta.url)("../../package.j
 const program = new Command("laneway").description(description).version(version);
 
 program.addCommand(startCommand());
+program.addCommand(boardCommand());
+program.addCommand(explainCommand());
+program.addCommand(runsCommand());
+program.addCommand(logsCommand());
+program.addCommand(pauseCommand());
+program.addCommand(resumeCommand());
+program.addCommand(reportCommand());
+program.addCommand(dashboardCommand());
 program.addCommand(validateCommand());
 program.addCommand(simulateCommand());
 

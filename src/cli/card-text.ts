@@ -1,0 +1,62 @@
+import type { Pause } from "../board/model/pause.ts";
+import type { BoardColumn, CardDetail, CardSummary } from "../reports/cards.ts";
+import { formatMoment, formatSeconds } from "../reports/figures.ts";
+import { describePause } from "../reports/lanes.ts";
+import { columnTitle, pullRequestUrl, reference } from "../reports/names.ts";
+import { plainLine } from "../reports/text.ts";
+import { align, type Cell, COLUMN_STYLES, clip, paint, runsTable } from "./terminal.ts";
+
+const TITLE_WIDTH = 44;
+/** About what a card's name, its lane and the gaps take of a line. */
+const OTHER_CELLS_WIDTH = 36;
+const NARROWEST_NOTE = 24;
+
+export function boardText(columns: BoardColumn[], pauses: Pause[], now: number): string {
+  const notices = pauses.map((pause) => paint("yellow", describePause(pause, now)));
+  const cards = columns.flatMap((column) => column.cards);
+  if (cards.length === 0) {
+    return [...notices, 'No cards yet. Add a lane:NAME label to an issue, or comment "/lane run" on it.'].join("\n\n");
+  }
+
+  // One table for the whole board, so that cells line up from column to column.
+  const lines = align(cards.map(rowOf));
+  const sections = columns.map(({ column, title, count, cards: { length } }) => {
+    const heading = `${paint(COLUMN_STYLES[column], title)} (${count})`;
+    const older = count > length ? [paint("dim", `and ${count - length} older`)] : [];
+    return [heading, ...lines.splice(0, length), ...older].join("\n  ");
+  });
+  return [...notices, ...sections].join("\n\n");
+}
+
+function rowOf(card: CardSummary): Cell[] {
+  const noteWidth = Math.max(NARROWEST_NOTE, process.stdout.columns - TITLE_WIDTH - OTHER_CELLS_WIDTH);
+  const note = clip(noteOf(card), noteWidth);
+  return [reference(card), clip(card.title, TITLE_WIDTH), plainLine(card.lane ?? ""), { text: note, style: "dim" }];
+}
+
+function noteOf({ liveRun, why }: CardSummary): string {
+  if (!liveRun?.progress?.activity) return why;
+  return `${formatSeconds(liveRun.seconds)}: ${liveRun.progress.activity}`;
+}
+
+export function cardText(card: CardDetail, now: number): string {
+  const { approval, pullRequest, lookAgainAt } = card;
+  const facts: [string, Cell | null][] = [
+    ["Column", { text: columnTitle(card.column), style: COLUMN_STYLES[card.column ?? "backlog"] }],
+    ["Why", card.why],
+    ["Next", card.next],
+    ["Rule", card.rule],
+    ["Lane", card.lane],
+    ["Doing", card.liveRun?.progress?.activity || null],
+    ["Approved", approval && `by ${approval.by} at ${formatMoment(approval.at)}`],
+    ["Blockers", card.blockers.map(reference).join(", ") || null],
+    ["Branch", card.branch],
+    ["Pull request", pullRequest === null ? null : pullRequestUrl(card, pullRequest)],
+    ["Next look", lookAgainAt === null ? null : formatMoment(lookAgainAt)],
+    ["Issue", card.url],
+  ];
+  const rows = facts.flatMap(([text, value]): Cell[][] => (value === null ? [] : [[{ text, style: "dim" }, value]]));
+  const title = paint("bold", `${reference(card)}  ${plainLine(card.title)}`);
+  const runs = card.runs.length > 0 ? [runsTable(card.runs, now)] : [];
+  return [title, align(rows).join("\n"), ...runs].join("\n\n");
+}

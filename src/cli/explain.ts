@@ -1,0 +1,32 @@
+import { Command } from "commander";
+import {
+  type CardName,
+  type ConfigOptions,
+  configOption,
+  type JsonOptions,
+  jsonOption,
+  parseCardName,
+} from "./options.ts";
+
+export function explainCommand(): Command {
+  return new Command("explain")
+    .description("say which rule holds a card where it is, and what a person can do")
+    .argument("<card>", "OWNER/REPO#N, or the issue's address", parseCardName)
+    .addOption(jsonOption())
+    .addOption(configOption())
+    .action(explain);
+}
+
+async function explain(name: CardName, options: ConfigOptions & JsonOptions): Promise<void> {
+  const { findCard, withStore } = await import("./records.ts");
+  const { describeCard } = await import("../reports/cards.ts");
+  const { cardText } = await import("./card-text.ts");
+  const { printPlainJson } = await import("./terminal.ts");
+
+  await withStore(options, (store) => {
+    const now = Date.now();
+    const card = describeCard(store, findCard(store, name), now);
+    if (options.json) printPlainJson(card);
+    else console.log(cardText(card, now));
+  });
+}

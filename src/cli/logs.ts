@@ -1,0 +1,68 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { Command } from "commander";
+import type { Run } from "../board/model/run.ts";
+import type { Store } from "../board/ports/store.ts";
+import { type ConfigOptions, configOption, type JsonOptions, parseCardName } from "./options.ts";
+
+interface LogsOptions extends ConfigOptions, JsonOptions {
+  follow?: boolean;
+}
+
+const POLL_MS = 200;
+const CAPPED = "[The log reached its size limit and was shortened. Its end follows.]\n";
+
+export function logsCommand(): Command {
+  return new Command("logs")
+    .description("print a run's log")
+    .argument("[run]", "a run's id, or OWNER/REPO#N for that card's newest run; the newest of all if left out")
+    .option("-f, --follow", "keep printing until the run ends")
+    .option("--json", "print each line as a JSON object")
+    .addOption(configOption())
+    .action(showLog);
+}
+
+async function showLog(target: string | undefined, options: LogsOptions): Promise<void> {
+  const { withStore } = await import("./records.ts");
+  const { readLog } = await import("../reports/log.ts");
+  const { createRunLogs } = await import("../lanes/output/logs.ts");
+  const { createSecrets } = await import("../lanes/output/secrets.ts");
+
+  await withStore(options, async (store, config) => {
+    const { id } = await findRun(store, target);
+    const path = createRunLogs(config.dataDir, createSecrets()).path(id);
+    let position = 0;
+    for (;;) {
+      // Asked before the read, so that the last read has everything.
+      const more = options.follow && store.runs.get(id)?.endedAt === null;
+      const { text, next, skipped } = readLog(path, position);
+      const shown = skipped ? CAPPED + text : text;
+      process.stdout.write(options.json ? jsonLines(id, shown) : shown);
+      position = next;
+      if (!more) break;
+      await sleep(POLL_MS);
+    }
+    if (position === 0) console.error(`Nothing is in the log of run ${id}.`);
+  });
+}
+
+async function findRun(store: Store, target: string | undefined): Promise<Run> {
+  if (target === undefined) {
+    const [newest] = store.runs.since(0);
+    if (!newest) throw new Error('No run has started yet. "laneway board" shows what the cards wait for.');
+    return newest;
+  }
+  if (!target.includes("/")) {
+    const run = store.runs.get(target);
+    if (!run) throw new Error(`There is no run "${target}". "laneway runs" lists them; name a card as OWNER/REPO#N.`);
+    return run;
+  }
+  const { findCard } = await import("./records.ts");
+  const run = store.runs.forCard(findCard(store, parseCardName(target))).at(-1);
+  if (!run) throw new Error(`${target} has had no run yet. "laneway explain ${target}" says why.`);
+  return run;
+}
+
+function jsonLines(runId: string, text: string): string {
+  const lines = text === "" ? [] : text.replace(/\n$/, "").split("\n");
+  return lines.map((line) => `${JSON.stringify({ runId, line })}\n`).join("");
+}

@@ -1,0 +1,32 @@
+import { Command } from "commander";
+import { EVERY_LANE, type Pause } from "../board/model/pause.ts";
+import { type ConfigOptions, configOption, type JsonOptions, jsonOption } from "./options.ts";
+
+interface PauseOptions extends ConfigOptions, JsonOptions {
+  reason?: string;
+}
+
+export function pauseCommand(): Command {
+  return new Command("pause")
+    .description("start no more work, on one lane or on all; what is running carries on")
+    .argument("[lane]", "every lane if left out")
+    .option("--reason <text>", "a note to show with the pause; a lane's is also posted on its waiting cards")
+    .addOption(jsonOption())
+    .addOption(configOption())
+    .action(pause);
+}
+
+async function pause(written: string | undefined, options: PauseOptions): Promise<void> {
+  const { findLane, withStore } = await import("./records.ts");
+  const { activePauses, describePause } = await import("../reports/lanes.ts");
+  const { paint, printPlainJson } = await import("./terminal.ts");
+
+  await withStore(options, (store, config) => {
+    const now = Date.now();
+    const lane = written === undefined ? EVERY_LANE : findLane(config, written);
+    const made: Pause = { lane, cause: "operator", detail: options.reason ?? "", since: now, until: null };
+    store.pauses.set(made);
+    if (options.json) printPlainJson({ pauses: activePauses(store, now) });
+    else console.log(paint("yellow", describePause(made, now)));
+  });
+}

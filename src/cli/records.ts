@@ -1,0 +1,52 @@
+import type { Card } from "../board/model/card.ts";
+import type { Repository } from "../board/model/repository.ts";
+import type { Store } from "../board/ports/store.ts";
+import { loadOperatorConfig } from "../config/load.ts";
+import type { OperatorConfig } from "../config/operator.ts";
+import { suggestion } from "../config/suggest.ts";
+import { openStore } from "../store/index.ts";
+import type { CardName, ConfigOptions } from "./options.ts";
+
+// The daily commands work on the store itself, so it makes no difference whether the server is running.
+
+export async function withStore(
+  options: ConfigOptions,
+  work: (store: Store, config: OperatorConfig) => void | Promise<void>,
+): Promise<void> {
+  const config = loadOperatorConfig(options.config);
+  const store = openStore(config.dataDir);
+  try {
+    await work(store, config);
+  } finally {
+    store.close();
+  }
+}
+
+export function findRepository(store: Store, fullName: string): Repository {
+  const repository = store.repositories.byName(fullName);
+  if (repository) return repository;
+  const known = store.repositories.all().map((each) => each.fullName);
+  const fix = known.length > 0 ? suggestion(fullName, known) : 'Install the App on it, and run "laneway start".';
+  throw new Error(`Laneway knows no repository ${fullName}. ${fix}`);
+}
+
+export function findCard(store: Store, { repository, number }: CardName): Card {
+  const repositoryId = findRepository(store, repository).id;
+  // Issues and pull requests share one series of numbers, so a pull request's number means its card.
+  const id = store.cards.byPullRequest(repositoryId, number) ?? { repositoryId, issue: number };
+  const card = store.cards.get(id);
+  if (card) return card;
+  throw new Error(
+    `${repository}#${number} is not a card. To make it one, give the issue a lane's label or comment "/lane run" on it.`,
+  );
+}
+
+/** The lane that a name or an alias stands for, in any letter case. */
+export function findLane(config: OperatorConfig, written: string): string {
+  const wanted = written.trim().toLowerCase();
+  const known = Object.keys(config.lanes);
+  const lane = known.find((name) => name === wanted || config.lanes[name]?.aliases.includes(wanted));
+  if (lane !== undefined) return lane;
+  const fix = known.length > 0 ? suggestion(written, known) : "The operator's file names no lane.";
+  throw new Error(`There is no lane "${written}". ${fix}`);
+}

@@ -1,0 +1,39 @@
+import { Command } from "commander";
+import { EVERY_LANE } from "../board/model/pause.ts";
+import { type ConfigOptions, configOption, type JsonOptions, jsonOption } from "./options.ts";
+
+export function resumeCommand(): Command {
+  return new Command("resume")
+    .description("lift a lane's pause, whatever caused it, or every pause")
+    .argument("[lane]", "every lane if left out")
+    .addOption(jsonOption())
+    .addOption(configOption())
+    .action(resume);
+}
+
+async function resume(written: string | undefined, options: ConfigOptions & JsonOptions): Promise<void> {
+  const { findLane, withStore } = await import("./records.ts");
+  const { activePauses, describePause } = await import("../reports/lanes.ts");
+  const { paint, printPlainJson } = await import("./terminal.ts");
+
+  await withStore(options, (store, config) => {
+    const now = Date.now();
+    const before = activePauses(store, now).map((pause) => pause.lane);
+    // A paused lane may have left the operator's file since.
+    const lanes = written === undefined ? before : [before.includes(written) ? written : findLane(config, written)];
+    store.transaction(() => {
+      for (const lane of lanes) store.pauses.lift(lane);
+    });
+
+    const lifted = lanes.filter((lane) => before.includes(lane));
+    const pauses = activePauses(store, now);
+    if (options.json) return printPlainJson({ lifted, pauses });
+    console.log(describeLifted(lifted));
+    for (const pause of pauses) console.log(paint("yellow", describePause(pause, now)));
+  });
+}
+
+function describeLifted(lanes: string[]): string {
+  if (lanes.length === 0) return "There was no such pause to lift.";
+  return `Lifted the pause on ${lanes.includes(EVERY_LANE) ? "every lane" : lanes.join(", ")}.`;
+}

@@ -1,0 +1,49 @@
+import { randomBytes } from "node:crypto";
+import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+
+/** It holds the token alone, which is what Prometheus reads from a `credentials_file`. */
+export const TOKEN_FILE = "dashboard.token";
+/** It exists while a server runs. */
+export const ADDRESS_FILE = "dashboard.json";
+
+const addressSchema = z.object({ url: z.url(), token: z.string(), pid: z.int().positive() });
+
+export type Address = z.infer<typeof addressSchema>;
+
+/** The same token after every restart, until the operator deletes its file. */
+export function lastingToken(dataDir: string): string {
+  const file = join(dataDir, TOKEN_FILE);
+  const saved = existsSync(file) ? readFileSync(file, "utf8").trim() : "";
+  const token = saved === "" ? randomBytes(32).toString("base64url") : saved;
+  mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+  writePrivately(file, token);
+  return token;
+}
+
+export function publishAddress(dataDir: string, address: Address): void {
+  writePrivately(join(dataDir, ADDRESS_FILE), JSON.stringify(address));
+}
+
+export function withdrawAddress(dataDir: string): void {
+  rmSync(join(dataDir, ADDRESS_FILE), { force: true });
+}
+
+/** Null unless the server that published it is still running: a crashed one's port may be anybody's by now. */
+export function liveAddress(dataDir: string): Address | null {
+  const file = join(dataDir, ADDRESS_FILE);
+  if (!existsSync(file)) return null;
+  const address = addressSchema.parse(JSON.parse(readFileSync(file, "utf8")));
+  try {
+    process.kill(address.pid, 0);
+    return address;
+  } catch {
+    return null;
+  }
+}
+
+function writePrivately(file: string, text: string): void {
+  writeFileSync(`${file}.new`, `${text}\n`, { mode: 0o600 });
+  renameSync(`${file}.new`, file);
+}

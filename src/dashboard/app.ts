@@ -1,0 +1,79 @@
+import type { RequestListener } from "node:http";
+import { getRequestListener } from "@hono/node-server";
+import { type Context, Hono } from "hono";
+import { ZodError, z } from "zod";
+import { readLog } from "../reports/log.ts";
+import { assetRoutes } from "./assets.ts";
+import { knownHostsOnly, ownAssetsOnly, tokenHoldersOnly } from "./guards.ts";
+import type { Metrics } from "./metrics.ts";
+import { boardPage } from "./pages/board.ts";
+import { CARD_VIEWS, cardPages } from "./pages/card.ts";
+import { lanesPage } from "./pages/lanes.ts";
+import { PERIODS, reportPages } from "./pages/report.ts";
+import { runsPage } from "./pages/runs.ts";
+import { type Page, problemPage, renderPage } from "./pages/shell.ts";
+import { workspacesPage } from "./pages/workspaces.ts";
+import type { Sources } from "./sources.ts";
+
+/** The most of a log that one request carries. */
+const LOG_SLICE_BYTES = 256 * 1024;
+
+const wholeNumber = z.coerce.number().int().nonnegative();
+const boardQuery = z.object({ repository: wholeNumber.optional() });
+const cardParams = z.object({ repositoryId: wholeNumber, issue: wholeNumber });
+const cardQuery = z.object({ run: z.string().optional(), view: z.enum(CARD_VIEWS).optional() });
+const runsQuery = z.object({ lane: z.string().optional() });
+const reportQuery = z.object({ days: wholeNumber.pipe(z.literal(PERIODS)).default(PERIODS[0]) });
+const logQuery = z.object({ from: wholeNumber.default(0) });
+
+export function createListener(sources: Sources, token: string, startedAt: number): RequestListener {
+  const app = new Hono();
+  app.use(ownAssetsOnly(), knownHostsOnly(sources.config.dashboard.host));
+  app.route("/assets", assetRoutes());
+  app.use(tokenHoldersOnly(token));
+  app.route("/", pageRoutes(sources));
+
+  app.get("/runs/:id/log", (context) => {
+    const run = sources.store.runs.get(context.req.param("id"));
+    if (!run) return context.notFound();
+    const { from } = logQuery.parse(context.req.query());
+    return context.json(readLog(sources.logs.path(run.id), from, LOG_SLICE_BYTES));
+  });
+
+  let metrics: Promise<Metrics> | undefined;
+  app.get("/metrics", async (context) => {
+    metrics ??= import("./metrics.ts").then((module) => module.createMetrics(sources, startedAt));
+    const { scrape, contentType } = await metrics;
+    return context.text(await scrape(Date.now()), 200, { "content-type": contentType });
+  });
+
+  app.notFound((context) => context.html(problemPage("Not found", "Laneway has no such page, card or run."), 404));
+  app.onError((error, context) => {
+    if (error instanceof ZodError) return context.html(problemPage("Bad address", z.prettifyError(error)), 400);
+    return context.html(problemPage("This page failed", error.message), 500);
+  });
+  return getRequestListener(app.fetch, { overrideGlobalObjects: false });
+}
+
+function pageRoutes(sources: Sources): Hono {
+  const cardPage = cardPages(sources);
+  const reportPage = reportPages(sources.store);
+
+  function show(context: Context, page: Page | null): Response | Promise<Response> {
+    return page ? context.html(renderPage(page, sources.store, Date.now())) : context.notFound();
+  }
+
+  return new Hono()
+    .get("/", (context) => {
+      const { repository } = boardQuery.parse(context.req.query());
+      return show(context, boardPage(sources, repository, Date.now()));
+    })
+    .get("/cards/:repositoryId/:issue", async (context) => {
+      const id = cardParams.parse(context.req.param());
+      return show(context, await cardPage(id, cardQuery.parse(context.req.query()), Date.now()));
+    })
+    .get("/runs", (context) => show(context, runsPage(sources, runsQuery.parse(context.req.query()).lane, Date.now())))
+    .get("/lanes", (context) => show(context, lanesPage(sources, Date.now())))
+    .get("/workspaces", (context) => show(context, workspacesPage(sources, Date.now())))
+    .get("/report", (context) => show(context, reportPage(reportQuery.parse(context.req.query()).days, Date.now())));
+}

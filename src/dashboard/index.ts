@@ -1,0 +1,57 @@
+import { once } from "node:events";
+import { createServer, type RequestListener, type Server } from "node:http";
+import { type AddressInfo, isIPv6 } from "node:net";
+import { lastingToken, publishAddress, withdrawAddress } from "./address.ts";
+import type { Sources } from "./sources.ts";
+
+export type { Sources, WorkerStatus } from "./sources.ts";
+
+export interface Dashboard {
+  /** The link to open, with the token in it. */
+  url: string;
+  close(): Promise<void>;
+}
+
+/** An address that listens everywhere cannot be browsed to. */
+const LOOPBACK_OF: Record<string, string> = { "0.0.0.0": "127.0.0.1", "::": "::1" };
+
+export async function startDashboard(sources: Sources): Promise<Dashboard> {
+  const { dataDir, dashboard } = sources.config;
+  const token = lastingToken(dataDir);
+  const startedAt = Date.now();
+
+  // The pages load at the first request, so a dashboard that nobody opens costs a socket and no more.
+  let listener: Promise<RequestListener> | undefined;
+  const server = createServer((request, response) => {
+    listener ??= import("./app.ts").then((app) => app.createListener(sources, token, startedAt));
+    listener.then(
+      (listen) => listen(request, response),
+      () => response.writeHead(500).end("The dashboard's files could not be loaded. Reinstall Laneway.\n"),
+    );
+  });
+
+  const port = await listen(server, dashboard.host, dashboard.port);
+  const host = LOOPBACK_OF[dashboard.host] ?? dashboard.host;
+  const url = `http://${isIPv6(host) ? `[${host}]` : host}:${port}/?token=${encodeURIComponent(token)}`;
+  publishAddress(dataDir, { url, token, pid: process.pid });
+
+  async function close(): Promise<void> {
+    withdrawAddress(dataDir);
+    const closed = once(server, "close");
+    server.close().closeAllConnections();
+    await closed;
+  }
+
+  return { url, close };
+}
+
+async function listen(server: Server, host: string, port: number): Promise<number> {
+  try {
+    await once(server.listen(port, host), "listening");
+    return (server.address() as AddressInfo).port;
+  } catch (cause) {
+    const detail = cause instanceof Error ? cause.message : String(cause);
+    const fix = "Change dashboard.host or dashboard.port in laneway.yml; port 0 takes a free one.";
+    throw new Error(`The dashboard cannot listen (${detail}). ${fix}`, { cause });
+  }
+}

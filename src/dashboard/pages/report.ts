@@ -1,0 +1,139 @@
+import { html } from "hono/html";
+import type { Store } from "../../board/ports/store.ts";
+import { DAY_MS, formatDay, formatDollars, formatNumber, formatSeconds, formatShare } from "../../reports/figures.ts";
+import {
+  type LaneTally,
+  type Retrospective,
+  readRetrospective,
+  SIZE_CLASSES,
+  type Tally,
+} from "../../reports/retrospective.ts";
+import { figureTables, formatSpentCost, REPORT_NOTES } from "../../reports/retrospective-tables.ts";
+import { barChart, columnChart, legend } from "./charts.ts";
+import { type Content, choices, empty, type Html, heading, panel, stat, type Tone, table } from "./parts.ts";
+import type { Page } from "./shell.ts";
+
+/** The periods on offer, in days. */
+export const PERIODS = [7, 30, 90] as const;
+
+/** A report reads every run of its period, so an open page gets the same one for this long. */
+const FRESH_MS = 30_000;
+
+const FATES = [
+  { key: "merged", label: "Merged", tone: "done" },
+  { key: "closed", label: "Done unmerged", tone: "ready" },
+  { key: "open", label: "Open", tone: "running" },
+  { key: "passedOn", label: "Passed on", tone: "waiting" },
+  { key: "deferred", label: "Deferred", tone: "blocked" },
+] as const;
+
+const ENDINGS = [
+  { key: "delivered", label: "Reached review", tone: "done" },
+  { key: "unfinished", label: "Did not", tone: "blocked" },
+  { key: "live", label: "Running", tone: "running" },
+] as const;
+
+/** First-pass rates from which a cell is green, or amber. */
+const TRUSTED = 0.7;
+const MIXED = 0.4;
+
+export function reportPages(store: Store): (days: number, now: number) => Page {
+  const reports = new Map<number, Retrospective>();
+  return (days, now) => {
+    const known = reports.get(days);
+    const report = known && now - known.until < FRESH_MS ? known : readRetrospective(store, now - days * DAY_MS, now);
+    reports.set(days, report);
+
+    const periods = PERIODS.map((each) => ({
+      label: `${each} days`,
+      href: `/report?days=${each}`,
+      current: each === days,
+    }));
+    const body = [
+      heading("Report", "Which lane to trust with what, and at what size to split.", choices("Period", periods)),
+      report.total.dispatched === 0 ? empty("No run started in this period.") : reportBody(report),
+    ];
+    return { title: "Report", section: "Report", body };
+  };
+}
+
+function reportBody(report: Retrospective): Html {
+  return html`${headline(report.total)}
+    <div class="grid">
+      ${panel("Runs each day", runsEachDay(report))}
+      ${panel("First-pass acceptance, by lane and size", trustGrid(report))}
+      ${panel("What became of each lane's tasks", fatesByLane(report.byLane))}
+      ${panel("Per merged pull request", perMergedByLane(report.byLane))}
+    </div>
+    ${figureTables(report).map(({ title, head, rows }) => panel(title, table(title, head, rows, "figures")))}
+    <ul class="notes">${REPORT_NOTES.map((note) => html`<li>${note}</li>`)}</ul>`;
+}
+
+function headline({ dispatched, merged, deferred, firstPass, perMerged, spent }: Tally): Html {
+  return html`<dl class="stats">
+    ${stat("Dispatched", formatNumber(dispatched), `${formatNumber(deferred)} deferred`, "running")}
+    ${stat("Merged", formatNumber(merged), `${formatShare(merged / dispatched)} of those`, "done")}
+    ${stat("First-pass acceptance", formatShare(firstPass.rate), `${firstPass.accepted} of ${firstPass.judged}`, "review")}
+    ${stat("Cost per merged PR", formatDollars(perMerged.dollars), `in all: ${formatSpentCost(spent)}`, "waiting")}
+  </dl>`;
+}
+
+function runsEachDay({ since, until, byDay }: Retrospective): Content {
+  const days = Array.from({ length: Math.round((until - since) / DAY_MS) + 1 }, (_, index) =>
+    formatDay(since + index * DAY_MS),
+  );
+  const series = days.map((day) => {
+    const counts = byDay.find((each) => each.day === day);
+    const label = new Date(day).toLocaleDateString("en-US", { month: "short", day: "numeric", timeZone: "UTC" });
+    return { label, segments: ENDINGS.map((ending) => ({ ...ending, value: counts?.[ending.key] ?? 0 })) };
+  });
+  return [columnChart(series), legend([...ENDINGS])];
+}
+
+function fatesByLane(lanes: LaneTally[]): Content {
+  const rows = lanes.map((lane) => ({
+    label: lane.lane,
+    segments: FATES.map((fate) => ({ ...fate, value: lane[fate.key] })),
+    figure: formatNumber(lane.dispatched),
+  }));
+  return [barChart(rows, Math.max(...lanes.map((lane) => lane.dispatched))), legend([...FATES])];
+}
+
+function perMergedByLane(lanes: LaneTally[]): Content {
+  function chart(
+    title: string,
+    key: "seconds" | "dollars",
+    tone: Tone,
+    format: (value: number | null) => string,
+  ): Html {
+    const rows = lanes.map(({ lane, perMerged }) => ({
+      label: lane,
+      segments: [{ label: title, tone, value: perMerged[key] ?? 0 }],
+      figure: format(perMerged[key]),
+    }));
+    return html`<h3>${title}</h3>${barChart(rows, Math.max(...lanes.map(({ perMerged }) => perMerged[key] ?? 0)))}`;
+  }
+
+  return [chart("Time", "seconds", "running", formatSeconds), chart("Cost", "dollars", "review", formatDollars)];
+}
+
+function trustGrid({ byLane, bySize }: Retrospective): Html {
+  const sizes = SIZE_CLASSES.filter((size) => bySize.some((tally) => tally.size === size));
+  const rows = byLane.map((lane) => [
+    lane.lane,
+    ...sizes.map((size) => trustCell(lane.bySize.find((tally) => tally.size === size)?.firstPass)),
+  ]);
+  return html`<div class="trust">${table("First-pass acceptance", ["Lane", ...sizes], rows)}</div>`;
+}
+
+function trustCell(firstPass: Tally["firstPass"] | undefined): Html {
+  if (!firstPass || firstPass.rate === null)
+    return html`<div class="cell tone-backlog"><b>${formatShare(null)}</b></div>`;
+  const { rate, accepted, judged } = firstPass;
+  return html`<div class="cell tone-${toneOf(rate)}"><b>${formatShare(rate)}</b> <small>${accepted} of ${judged}</small></div>`;
+}
+
+function toneOf(rate: number): Tone {
+  if (rate >= TRUSTED) return "done";
+  return rate >= MIXED ? "waiting" : "blocked";
+}

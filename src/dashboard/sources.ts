@@ -1,0 +1,22 @@
+import type { Clones } from "../board/ports/git.ts";
+import type { Allowance } from "../board/ports/github.ts";
+import type { RunLogs } from "../board/ports/runner.ts";
+import type { Store } from "../board/ports/store.ts";
+import type { OperatorConfig } from "../config/operator.ts";
+
+export interface WorkerStatus {
+  name: string;
+  lanes: string[];
+  running: number;
+  seenAt: number;
+}
+
+/** All that the dashboard reads. It changes none of it. */
+export interface Sources {
+  config: OperatorConfig;
+  store: Store;
+  logs: Pick<RunLogs, "path">;
+  clones: Pick<Clones, "patch">;
+  allowances(): Allowance[];
+  workers(): WorkerStatus[];
+}

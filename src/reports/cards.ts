@@ -1,0 +1,79 @@
+import { explainReason } from "../board/messages/reason.ts";
+import type { Card } from "../board/model/card.ts";
+import { COLUMNS, type Column } from "../board/model/column.ts";
+import type { Spend } from "../board/model/usage.ts";
+import type { Store } from "../board/ports/store.ts";
+import { type CardName, cardNamer, columnTitle, type Namer } from "./names.ts";
+import { type RunSummary, summarizeRun } from "./runs.ts";
+
+export interface CardSummary extends CardName {
+  title: string;
+  column: Column | null;
+  lane: string | null;
+  pullRequest: number | null;
+  merged: boolean;
+  /** The name of the rule that holds the card where it is. */
+  rule: string;
+  why: string;
+  next: string;
+  liveRun: RunSummary | null;
+}
+
+export interface BoardColumn {
+  column: Column;
+  title: string;
+  /** All of the column's cards, of which `cards` holds the newest. */
+  count: number;
+  cards: CardSummary[];
+}
+
+export interface CardDetail extends CardSummary {
+  branch: string | null;
+  approval: { by: string; at: number } | null;
+  blockers: CardName[];
+  spend: Spend;
+  lookAgainAt: number | null;
+  /** Newest first. */
+  runs: RunSummary[];
+}
+
+export function readBoard(store: Store, filter: { repositoryId?: number; limit: number }, now: number): BoardColumn[] {
+  const name = cardNamer(store);
+  return COLUMNS.map((column) => ({
+    column,
+    title: columnTitle(column),
+    count: store.cards.count(column, filter.repositoryId),
+    cards: store.cards.inColumn(column, filter).map((card) => summarizeCard(store, card, name, now)),
+  }));
+}
+
+export function describeCard(store: Store, card: Card, now: number): CardDetail {
+  const name = cardNamer(store);
+  const runs = store.runs.forCard(card).reverse();
+  return {
+    ...summarizeCard(store, card, name, now),
+    branch: card.branch,
+    approval: card.approval && { by: card.approval.by, at: card.approval.at },
+    // A blocker may lie in a repository that the App is not installed on. The reason names those.
+    blockers: card.blockers.filter((blocker) => store.repositories.get(blocker.repositoryId)).map(name),
+    spend: card.spend,
+    lookAgainAt: card.lookAgainAt,
+    runs: runs.map((run) => summarizeRun(run, name(card), now)),
+  };
+}
+
+function summarizeCard(store: Store, card: Card, name: Namer, now: number): CardSummary {
+  const run = card.runId === null ? null : store.runs.get(card.runId);
+  const liveRun = run?.endedAt === null ? summarizeRun(run, name(card), now) : null;
+  return {
+    ...name(card),
+    title: card.title,
+    column: card.column,
+    lane: liveRun?.lane ?? card.queuedFor?.[0] ?? card.lane,
+    pullRequest: card.pullRequest,
+    merged: card.mergeCommit !== null,
+    rule: card.reason.code,
+    ...explainReason(card.reason),
+    liveRun,
+  };
+}

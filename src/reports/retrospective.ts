@@ -1,0 +1,137 @@
+import type { Store } from "../board/ports/store.ts";
+import { SIZES } from "../config/operator.ts";
+import { formatDay } from "./figures.ts";
+import { type Effort, type Fate, readTasks, type SizeClass, sharesOf, type Task } from "./tasks.ts";
+
+export const SIZE_CLASSES: SizeClass[] = [...SIZES, "unknown"];
+
+export interface Tally extends Record<Fate, number> {
+  dispatched: number;
+  firstPass: { accepted: number; judged: number; rate: number | null };
+  /** Means over the merged tasks. `dollars` is over the `priced` ones, whose every run reported a cost. */
+  perMerged: {
+    runs: number | null;
+    seconds: number | null;
+    dollars: number | null;
+    lines: number | null;
+    priced: number;
+  };
+  /** Of every task, merged or not. `dollars` leaves out the `unpriced` runs. */
+  spent: { runs: number; seconds: number; dollars: number | null; unpriced: number };
+}
+
+export interface LaneTally extends Tally {
+  lane: string;
+  races: { entered: number; won: number };
+  bySize: SizeTally[];
+}
+
+export interface SizeTally extends Tally {
+  size: SizeClass;
+}
+
+export interface DayTally extends Record<Effort["outcome"], number> {
+  day: string;
+}
+
+export interface Retrospective {
+  since: number;
+  until: number;
+  total: Tally;
+  byLane: LaneTally[];
+  bySize: SizeTally[];
+  /** Runs by the UTC day that they started on. Days with none are left out. */
+  byDay: DayTally[];
+}
+
+export function readRetrospective(store: Store, since: number, now: number, repositoryId?: number): Retrospective {
+  const tasks = readTasks(store, since, repositoryId);
+  return {
+    since,
+    until: now,
+    total: tally(tasks),
+    byLane: byLane(tasks),
+    bySize: bySize(tasks),
+    byDay: byDay(tasks, since),
+  };
+}
+
+function byLane(tasks: Task[]): LaneTally[] {
+  const shares = tasks.flatMap(sharesOf);
+  const races = tasks.flatMap((task) => task.races);
+  const lanes = new Set([...shares.map((share) => share.lane), ...races.flatMap((race) => race.entered)]);
+  return [...lanes].sort().map((lane) => {
+    const own = shares.filter((share) => share.lane === lane);
+    const entered = races.filter((race) => race.entered.includes(lane));
+    const won = entered.filter((race) => race.winner === lane);
+    return { lane, ...tally(own), races: { entered: entered.length, won: won.length }, bySize: bySize(own) };
+  });
+}
+
+function bySize(tasks: Task[]): SizeTally[] {
+  const tallies = SIZE_CLASSES.map((size) => ({ size, ...tally(tasks.filter((task) => task.size === size)) }));
+  return tallies.filter((each) => each.dispatched > 0);
+}
+
+function byDay(tasks: Task[], since: number): DayTally[] {
+  const days = new Map<string, DayTally>();
+  for (const run of tasks.flatMap((task) => task.runs)) {
+    if (run.startedAt < since) continue;
+    const day = formatDay(run.startedAt);
+    const counts = days.get(day) ?? { day, delivered: 0, unfinished: 0, live: 0 };
+    counts[run.outcome] += 1;
+    days.set(day, counts);
+  }
+  return [...days.values()].sort((left, right) => left.day.localeCompare(right.day));
+}
+
+function tally(tasks: Task[]): Tally {
+  function withFate(fate: Fate): Task[] {
+    return tasks.filter((task) => task.fate === fate);
+  }
+
+  const accepted = tasks.filter((task) => task.firstPass === true).length;
+  const judged = tasks.filter((task) => task.firstPass !== null).length;
+  return {
+    dispatched: tasks.length,
+    merged: withFate("merged").length,
+    closed: withFate("closed").length,
+    deferred: withFate("deferred").length,
+    passedOn: withFate("passedOn").length,
+    open: withFate("open").length,
+    firstPass: { accepted, judged, rate: ratio(accepted, judged) },
+    perMerged: perMerged(withFate("merged")),
+    spent: spentOn(tasks),
+  };
+}
+
+function perMerged(merged: Task[]): Tally["perMerged"] {
+  const priced = merged.filter((task) => task.runs.length > 0 && task.runs.every((run) => run.dollars !== null));
+  const { runs, seconds } = spentOn(merged);
+  return {
+    runs: ratio(runs, merged.length),
+    seconds: ratio(seconds, merged.length),
+    dollars: ratio(spentOn(priced).dollars ?? 0, priced.length),
+    lines: ratio(sum(merged.map((task) => task.lines)), merged.length),
+    priced: priced.length,
+  };
+}
+
+function spentOn(tasks: Task[]): Tally["spent"] {
+  const runs = tasks.flatMap((task) => task.runs);
+  const costs = runs.flatMap((run) => run.dollars ?? []);
+  return {
+    runs: runs.length,
+    seconds: sum(runs.map((run) => run.seconds)),
+    dollars: costs.length === 0 ? null : sum(costs),
+    unpriced: runs.length - costs.length,
+  };
+}
+
+function sum(values: number[]): number {
+  return values.reduce((total, value) => total + value, 0);
+}
+
+function ratio(part: number, whole: number): number | null {
+  return whole === 0 ? null : part / whole;
+}

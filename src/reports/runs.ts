@@ -1,0 +1,92 @@
+import type { Purpose } from "../board/model/card.ts";
+import type { Outcome } from "../board/model/handoff.ts";
+import type { Progress } from "../board/model/job.ts";
+import type { CardId } from "../board/model/repository.ts";
+import { jobsOf, type Run, spendSoFar, usageOf } from "../board/model/run.ts";
+import { addUsage } from "../board/model/usage.ts";
+import type { Store } from "../board/ports/store.ts";
+import { type CardName, cardNamer } from "./names.ts";
+
+export interface RunSummary extends CardName {
+  id: string;
+  title: string;
+  lane: string;
+  purpose: Purpose;
+  attempt: number;
+  outcome: Outcome | "running";
+  startedAt: number;
+  endedAt: number | null;
+  /** Time in lanes, set-up and checks; waiting for a turn or for GitHub does not count. */
+  seconds: number;
+  dollars: number | null;
+  tokens: number | null;
+  lines: { added: number; removed: number } | null;
+  /** What a live run did last. */
+  progress: Progress | null;
+}
+
+export interface RunFilter {
+  limit: number;
+  since?: number;
+  lane?: string;
+  card?: CardId;
+  live?: boolean;
+}
+
+/** Newest first. Reading stops at the limit. */
+export function listRuns(store: Store, filter: RunFilter, now: number): RunSummary[] {
+  const name = cardNamer(store);
+  const found: RunSummary[] = [];
+  for (const run of candidates(store, filter)) {
+    if (!matches(run, filter)) continue;
+    found.push(summarizeRun(run, name(run), now));
+    if (found.length >= filter.limit) break;
+  }
+  return found;
+}
+
+function candidates(store: Store, filter: RunFilter): Iterable<Run> {
+  if (filter.card) return store.runs.forCard(filter.card).reverse();
+  if (filter.live) return store.runs.live().sort((left, right) => right.startedAt - left.startedAt);
+  return store.runs.since(filter.since ?? 0);
+}
+
+function matches(run: Run, { since = 0, lane, live }: RunFilter): boolean {
+  if (run.startedAt < since || (live && run.endedAt !== null)) return false;
+  return lane === undefined || laneOf(run) === lane || run.terms.lanes.includes(lane);
+}
+
+/** The lane that did the work, which after a failover or a race is not the one that was asked. */
+export function laneOf(run: Run): string {
+  return run.conclusion?.handoff.lane ?? run.terms.lane;
+}
+
+export function summarizeRun(run: Run, name: CardName, now: number): RunSummary {
+  const handoff = run.conclusion?.handoff;
+  const running = progressOf(run);
+  const usage = handoff?.usage ?? running.map((progress) => progress.usage).reduce(addUsage, usageOf(jobsOf(run)));
+  const countsTokens = usage.inputTokens !== null || usage.outputTokens !== null;
+  return {
+    id: run.id,
+    ...name,
+    title: run.terms.brief.title,
+    lane: laneOf(run),
+    purpose: run.terms.request.purpose,
+    attempt: run.terms.request.attempt,
+    outcome: handoff?.outcome ?? "running",
+    startedAt: run.startedAt,
+    endedAt: run.endedAt,
+    seconds: handoff?.usage.seconds ?? Math.round(spendSoFar(run, now).time / 1000),
+    dollars: usage.dollars,
+    tokens: countsTokens ? (usage.inputTokens ?? 0) + (usage.outputTokens ?? 0) : null,
+    lines:
+      handoff && handoff.totals.files > 0 ? { added: handoff.totals.added, removed: handoff.totals.removed } : null,
+    progress: handoff ? null : (running.at(-1) ?? null),
+  };
+}
+
+function progressOf(run: Run): Progress[] {
+  return jobsOf(run)
+    .flatMap((job) => (job.result ? [] : (run.progress[job.key] ?? [])))
+    .sort((left, right) => left.activeAt - right.activeAt);
+}

@@ -1,0 +1,152 @@
+import type { Card, Purpose } from "../board/model/card.ts";
+import type { Column } from "../board/model/column.ts";
+import { type CardId, cardKey } from "../board/model/repository.ts";
+import type { Run } from "../board/model/run.ts";
+import type { Store } from "../board/ports/store.ts";
+import type { Size } from "../config/operator.ts";
+import { laneOf } from "./runs.ts";
+
+/** A task with no size label is sized by the lines that it changed: these are the most for each class. */
+export const SIZE_LIMITS = { small: 100, medium: 500 } as const;
+
+/** Runs that try to do the task. More than one of them means that the first was not accepted. */
+const PASSES: Purpose[] = ["work", "race", "revise", "repair-ci"];
+/** Runs that move finished work about and call no lane. */
+const CLERICAL: Purpose[] = ["pick", "publish"];
+
+export type Fate = "merged" | "closed" | "deferred" | "passedOn" | "open";
+export type SizeClass = Size | "unknown";
+
+/** The little of a run that the report needs, so that thousands fit in memory. */
+export interface Effort {
+  lane: string;
+  purpose: Purpose;
+  startedAt: number;
+  size: Size | null;
+  outcome: "delivered" | "unfinished" | "live";
+  seconds: number;
+  dollars: number | null;
+  lines: number;
+  raced: string[];
+  picked: string | null;
+}
+
+export interface Task {
+  /** The lane whose work the card carries. */
+  lane: string;
+  size: SizeClass;
+  fate: Fate;
+  /** Whether the first pass was merged with no other. Null while it still may be. */
+  firstPass: boolean | null;
+  lines: number;
+  /** Oldest first. */
+  runs: Effort[];
+  races: { entered: string[]; winner: string | null }[];
+}
+
+const FATES: Record<Column, Fate> = {
+  backlog: "deferred",
+  waiting: "open",
+  ready: "open",
+  running: "open",
+  review: "open",
+  blocked: "deferred",
+  done: "closed",
+};
+
+/** Each card that had a run start since then, with all of its runs, the earlier ones too. */
+export function readTasks(store: Store, since: number, repositoryId?: number): Task[] {
+  const worked = new Map<string, { id: CardId; efforts: Effort[] }>();
+  for (const run of store.runs.since(since)) {
+    if (repositoryId !== undefined && run.repositoryId !== repositoryId) continue;
+    const entry = worked.get(cardKey(run)) ?? { id: { repositoryId: run.repositoryId, issue: run.issue }, efforts: [] };
+    entry.efforts.unshift(effortOf(run));
+    worked.set(cardKey(run), entry);
+  }
+  return [...worked.values()].flatMap(({ id, efforts }) => {
+    const card = store.cards.get(id);
+    if (!card) return [];
+    return taskOf(card, card.createdAt < since ? store.runs.forCard(id).map(effortOf) : efforts) ?? [];
+  });
+}
+
+function effortOf(run: Run): Effort {
+  const handoff = run.conclusion?.handoff;
+  const candidates = handoff?.race ?? [];
+  const ending = run.conclusion?.next === "review" ? "delivered" : "unfinished";
+  return {
+    lane: laneOf(run),
+    purpose: run.terms.request.purpose,
+    startedAt: run.startedAt,
+    size: run.size,
+    outcome: handoff ? ending : "live",
+    seconds: handoff?.usage.seconds ?? 0,
+    dollars: handoff?.usage.dollars ?? null,
+    lines: handoff ? handoff.totals.added + handoff.totals.removed : 0,
+    raced: candidates.map((candidate) => candidate.lane),
+    picked: candidates.find((candidate) => candidate.picked)?.lane ?? null,
+  };
+}
+
+function taskOf(card: Card, efforts: Effort[]): Task | null {
+  const runs = efforts.filter((effort) => !CLERICAL.includes(effort.purpose));
+  const author = efforts.findLast((effort) => isPass(effort) || effort.purpose === "pick") ?? runs.at(-1);
+  if (!author) return null;
+
+  const lines = efforts.findLast((effort) => effort.lines > 0)?.lines ?? 0;
+  const fate = fateOf(card);
+  return {
+    lane: author.lane,
+    size: efforts.findLast((effort) => effort.size !== null)?.size ?? sizeOf(lines),
+    fate,
+    firstPass: firstPassOf(fate, runs),
+    lines,
+    runs,
+    races: racesOf(efforts),
+  };
+}
+
+/** The task as each lane that worked on it saw it: its own runs, and the outcome only if its work was the last. */
+export function sharesOf(task: Task): Task[] {
+  const lanes = new Set([task.lane, ...task.runs.filter(isPass).map((run) => run.lane)]);
+  return [...lanes].map((lane) => {
+    // Runs that are nobody's pass, such as a second opinion, are a cost of the work that was kept.
+    const runs = task.runs.filter((run) => (lanes.has(run.lane) ? run.lane : task.lane) === lane);
+    const fate = lane === task.lane ? task.fate : "passedOn";
+    return { ...task, lane, fate, runs, firstPass: firstPassOf(fate, runs) };
+  });
+}
+
+function isPass(effort: Effort): boolean {
+  return PASSES.includes(effort.purpose);
+}
+
+function fateOf(card: Card): Fate {
+  if (card.mergeCommit !== null) return "merged";
+  return card.column === null ? "deferred" : FATES[card.column];
+}
+
+function firstPassOf(fate: Fate, runs: Effort[]): boolean | null {
+  const passes = runs.filter(isPass).length;
+  if (passes === 0) return null;
+  if (passes > 1) return false;
+  return fate === "open" || fate === "closed" ? null : fate === "merged";
+}
+
+function sizeOf(lines: number): SizeClass {
+  if (lines === 0) return "unknown";
+  if (lines <= SIZE_LIMITS.small) return "small";
+  return lines <= SIZE_LIMITS.medium ? "medium" : "large";
+}
+
+/** A person's later pick outranks the ranking. */
+function racesOf(efforts: Effort[]): Task["races"] {
+  const races: Task["races"] = [];
+  for (const effort of efforts) {
+    const latest = races.at(-1);
+    if (effort.purpose === "race" && effort.raced.length > 0)
+      races.push({ entered: effort.raced, winner: effort.picked });
+    if (effort.purpose === "pick" && effort.outcome === "delivered" && latest) latest.winner = effort.lane;
+  }
+  return races;
+}

@@ -1,0 +1,44 @@
+import type { Card } from "../board/model/card.ts";
+import type { Column } from "../board/model/column.ts";
+import { workspaceFolder } from "../board/model/job.ts";
+import type { Store } from "../board/ports/store.ts";
+import { removalDate } from "../board/rules/lifetime.ts";
+import type { OperatorConfig, WorkspaceKind } from "../config/operator.ts";
+import { type CardName, cardNamer } from "./names.ts";
+
+export interface WorkspaceEntry extends CardName {
+  title: string;
+  column: Column | null;
+  kind: WorkspaceKind;
+  /** Inside the data folder, except for a `dir` workspace, which is the operator's own. */
+  folder: string;
+  worker: string | null;
+  kept: boolean;
+  removalAt: number | null;
+}
+
+/** The next to be removed comes first. */
+export function listWorkspaces(store: Store, config: OperatorConfig): WorkspaceEntry[] {
+  const name = cardNamer(store);
+  const entries = store.cards.withWorkspaces().flatMap((id) => {
+    const card = store.cards.get(id);
+    return card ? workspacesOf(card, name(card), config) : [];
+  });
+  return entries.sort((left, right) => (left.removalAt ?? Number.MAX_VALUE) - (right.removalAt ?? Number.MAX_VALUE));
+}
+
+export function workspacesOf(card: Card, name: CardName, config: OperatorConfig): WorkspaceEntry[] {
+  return card.workspaces.map((workspace) => {
+    const operatorsOwn = workspace.kind === "dir";
+    return {
+      ...name,
+      title: card.title,
+      column: card.column,
+      kind: workspace.kind,
+      folder: operatorsOwn ? (config.lanes[workspace.key]?.dir ?? workspace.key) : workspaceFolder(workspace),
+      worker: workspace.worker ?? null,
+      kept: card.keep,
+      removalAt: operatorsOwn ? null : removalDate(card, config.retention),
+    };
+  });
+}
