@@ -6,7 +6,10 @@ import { missingCommits } from "../git/objects.ts";
 import { OBJECT_ID, parseRefs } from "../git/refs.ts";
 import { joinLines } from "../git/run.ts";
 import { type Clone, type CloneFinder, privateRef } from "./clone.ts";
+import { newLfsObjects, unwrapLfsObjects, wrapLfsObjects } from "./lfs-objects.ts";
 import { mending } from "./repair.ts";
+
+const LFS_OBJECTS = "refs/laneway/lfs-objects";
 
 export function createBundles(cloneOf: CloneFinder): Bundles {
   return {
@@ -35,26 +38,33 @@ function checked(commits: string[]): string[] {
 async function create(clone: Clone, commits: string[], exclude: string[], file: string): Promise<void> {
   const unknown = await missingCommits(clone.git, exclude);
   const known = exclude.filter((commit) => !unknown.includes(commit));
-  const range = joinLines([...commits, ...known.map((commit) => `^${commit}`)]);
-  const listed = await clone.git.lines(["rev-list", "--boundary", "--stdin"], { input: range });
+  const range = [...commits, ...known.map((commit) => `^${commit}`)];
+  const listed = await clone.git.lines(["rev-list", "--boundary", ...range]);
   const prerequisites = listed.filter((line) => line.startsWith("-"));
   const tips = commits.map((commit) => `${commit} ${privateRef("received", commit)}`);
-  const packed = joinLines([...listed.filter((line) => OBJECT_ID.test(line)), ...prerequisites.map(excluded)]);
+  const packed = [...range];
+
+  const lfsIds = await newLfsObjects(clone, range);
+  if (lfsIds.length > 0) {
+    const wrapper = await wrapLfsObjects(clone, lfsIds);
+    tips.push(`${wrapper} ${LFS_OBJECTS}`);
+    packed.push(wrapper);
+  }
 
   await pipeline(async function* (): AsyncGenerator<string | Buffer> {
     yield joinLines(["# v2 git bundle", ...prerequisites, ...tips, ""]);
-    yield* clone.git.stream(["pack-objects", "--revs", "--thin", "--stdout", "-q"], { input: packed });
+    yield* clone.git.stream(["pack-objects", "--revs", "--thin", "--stdout", "-q"], { input: joinLines(packed) });
   }, createWriteStream(file));
-}
-
-function excluded(boundary: string): string {
-  return `^${boundary.slice(1)}`;
 }
 
 /** Git checks the prerequisites and every object's hash; the walk then proves that nothing is left out. */
 async function absorb(clone: Clone, file: string): Promise<string[]> {
   await clone.ensure();
-  const tips = [...new Set(parseRefs(await clone.git.text(["bundle", "unbundle", file])).values())];
+  const refs = parseRefs(await clone.git.text(["bundle", "unbundle", file]));
+  const wrapper = refs.get(LFS_OBJECTS);
+  if (wrapper !== undefined) await unwrapLfsObjects(clone, wrapper);
+
+  const tips = [...new Set(refs.values())].filter((id) => id !== wrapper);
   const input = joinLines(tips.map((tip) => `${tip}^{commit}`));
   await clone.git.run(["rev-list", "--objects", "--quiet", "--stdin", "--not", "--all"], { input });
   await mending(clone, () => clone.keep("received", ...tips));

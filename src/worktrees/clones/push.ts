@@ -20,6 +20,9 @@ export interface Push {
 const OVERTAKEN = /stale info|cannot lock ref|failed to update ref|failed to lock|incorrect old value|already exists/;
 const LFS_REFUSED = /missing|Unable to find source|quota|budget|LFS is disabled|Size must be|\[4(0[34]|13|22)\]/i;
 
+/** Ids are arguments, and a command line has a limit. */
+const LFS_BATCH = 500;
+
 export async function push(clone: Clone, request: Push): Promise<Pushed> {
   const { repository, branch, commit, expected } = request;
   if (!isBranchName(branch)) return refusal(`"${branch}" is not a valid branch name.`);
@@ -62,7 +65,9 @@ async function uploadLfsObjects(clone: Clone, repository: RepositoryRef, ids: st
   try {
     await clone.online(repository, "write", async (git) => {
       const settings = lfsServer(repository.cloneUrl);
-      for (const id of ids) await git.run(["lfs", "push", "--object-id", "origin", id], { settings });
+      for (let at = 0; at < ids.length; at += LFS_BATCH) {
+        await git.run(["lfs", "push", "--object-id", "origin", ...ids.slice(at, at + LFS_BATCH)], { settings });
+      }
     });
     return null;
   } catch (error) {

@@ -4,7 +4,8 @@ import type { Settings } from "../git/environment.ts";
 import { failedWith, type Git } from "../git/run.ts";
 
 export interface Credentials {
-  tokens: GitTokens;
+  /** After a 401 it is also given the token that was turned down, which a cache must not offer again. */
+  tokens: (...request: [...Parameters<GitTokens>, rejected?: string]) => Promise<string>;
   secrets: Secrets;
 }
 
@@ -17,19 +18,19 @@ export const UNAUTHORISED = /could not read Username|Authentication failed|error
 export async function withToken<T>(
   git: Git,
   { tokens, secrets }: Credentials,
-  request: { repository: RepositoryRef; access: Access },
+  { repository, access }: { repository: RepositoryRef; access: Access },
   work: (git: Git) => Promise<T>,
 ): Promise<T> {
-  async function attempt(): Promise<T> {
-    const token = await tokens(request.repository, request.access);
+  function attempt(token: string): Promise<T> {
     secrets.add(token);
-    return work(git.with({ settings: authorisation(request.repository.cloneUrl, token) }));
+    return work(git.with({ settings: authorisation(repository.cloneUrl, token) }));
   }
 
+  const token = await tokens(repository, access);
   try {
-    return await attempt();
+    return await attempt(token);
   } catch (error) {
-    if (failedWith(error, UNAUTHORISED)) return attempt();
+    if (failedWith(error, UNAUTHORISED)) return attempt(await tokens(repository, access, token));
     throw error;
   }
 }

@@ -6,7 +6,7 @@ import { pipeline } from "node:stream/promises";
 import { createInflate } from "node:zlib";
 import { replaceFile } from "../git/layout.ts";
 import { resolve } from "../git/objects.ts";
-import { ifPresent } from "../git/paths.ts";
+import { entryAt, ifPresent } from "../git/paths.ts";
 import {
   formatRefs,
   OBJECT_ID,
@@ -24,13 +24,21 @@ const SIGNS_OF_DAMAGE = new RegExp(
   [
     "corrupt|is empty|inflate|packfile|packed-refs|broken|unresolved deltas|did not send all necessary",
     "bad (tree )?object|invalid object|missing (blob|tree|commit|object)|nonexistent object",
-    "unable to (read|unpack|parse)|could not (read|parse) [0-9a-f]{40}|not a (valid|tree) (object|commit)",
+    "(unable|failed) to (read|unpack|parse)|could not (read|parse) [0-9a-f]{40}|not a (valid|tree) (object|commit)",
   ].join("|"),
   "i",
 );
 
 /** Lists the refs whose commits were lost. While it exists, the clone is waiting to be fetched in full. */
 const LOST_REFS = "lost-refs";
+
+/** Written by each repair. An index older than it may name objects that are gone. */
+const LAST_REPAIR = "last-repair";
+
+export async function repairedSince(clone: Clone, time: number): Promise<boolean> {
+  const marker = await entryAt(join(clone.path, LAST_REPAIR));
+  return marker !== null && marker.mtimeMs >= time;
+}
 
 export function looksDamaged(error: unknown): boolean {
   return failedWith(error, SIGNS_OF_DAMAGE);
@@ -64,6 +72,7 @@ async function repair(clone: Clone): Promise<void> {
   await setAsideLooseObjects(clone);
   await setAsidePacks(clone);
   await setAsideRefs(clone);
+  await replaceFile(join(clone.path, LAST_REPAIR), "");
   await finishRepair(clone);
 }
 

@@ -30,7 +30,7 @@ async function ensureContent(file: string, content: string): Promise<void> {
 }
 
 /** A reader, or a restart, finds the old content or the new and never a part. */
-export async function replaceFile(file: string, content: string, { flush = false } = {}): Promise<void> {
+export async function replaceFile(file: string, content: string | Buffer, { flush = false } = {}): Promise<void> {
   const draft = `${file}.${randomUUID()}`;
   await mkdir(dirname(file), { recursive: true });
   await writeFile(draft, content, { flush });

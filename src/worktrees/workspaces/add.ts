@@ -1,0 +1,87 @@
+import { constants, open, readFile } from "node:fs/promises";
+import { blobId, resolve } from "../git/objects.ts";
+import { ancestors, entryAt, ifPresent, onDisk, type RawPath } from "../git/paths.ts";
+import { failedWith, GitError, joinFields } from "../git/run.ts";
+import { type Change, setEntries } from "../git/trees.ts";
+import { type Checkout, gitIn } from "./checkout.ts";
+
+export const BROKEN_INDEX =
+  /index file|bad signature|bad index|index uses|index entry|invalid object|error building trees/;
+export const PASSED_OVER = /could not open directory|Permission denied|Ignoring path/;
+
+/** Larger files are left for git to compare, which does not hold them in memory. */
+const MAX_COMPARED_BYTES = 8 * 1024 * 1024;
+
+/** A file committed against its attributes (CRLF under `text`, say) would otherwise change by being looked at. */
+export async function reallyModified(checkout: Checkout, changes: Change[]): Promise<RawPath[]> {
+  const same: string[] = [];
+  const differing = new Set<Change>();
+  for (const change of changes) {
+    if (await hasSameBytes(checkout, change)) same.push(change.before.id);
+    else differing.add(change);
+  }
+  const stored = new Set(await resolve(checkout.clone.git, same));
+  return changes
+    .filter((change) => differing.has(change) || !stored.has(change.before.id))
+    .map(({ after }) => after.path);
+}
+
+async function hasSameBytes({ folder }: Checkout, { before, after }: Change): Promise<boolean> {
+  if (before.mode !== after.mode) return false;
+  const file = onDisk(folder, after.path);
+  const entry = await entryAt(file).catch(() => null);
+  if (!entry?.isFile() || entry.size > MAX_COMPARED_BYTES) return false;
+  const content = await readFile(file).catch(() => null);
+  return content !== null && blobId(content) === before.id;
+}
+
+/** True if all were added. One file that git cannot take must not cost the others their checkpoint. */
+export async function addFiles(checkout: Checkout, paths: RawPath[]): Promise<boolean> {
+  if (paths.length === 0) return true;
+  try {
+    const args = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
+    const { stderr } = await gitIn(checkout).run(args, { input: joinFields(paths) });
+    return !PASSED_OVER.test(stderr);
+  } catch (error) {
+    if (!(error instanceof GitError) || failedWith(error, BROKEN_INDEX)) throw error;
+    return addWithCare(checkout, paths);
+  }
+}
+
+async function addWithCare(checkout: Checkout, paths: RawPath[]): Promise<boolean> {
+  const readable: RawPath[] = [];
+  for (const path of paths) {
+    if (await canRead(checkout.folder, path)) readable.push(path);
+  }
+  if (readable.length < paths.length) return addFiles(checkout, readable).then(() => false);
+  if (paths.length === 1) return addVerbatim(checkout, paths[0] ?? "");
+
+  const middle = Math.ceil(paths.length / 2);
+  const first = await addFiles(checkout, paths.slice(0, middle));
+  return (await addFiles(checkout, paths.slice(middle))) && first;
+}
+
+async function canRead(folder: string, path: RawPath): Promise<boolean> {
+  try {
+    for (const ancestor of ancestors(path)) {
+      if (!(await entryAt(onDisk(folder, ancestor)))?.isDirectory()) return false;
+    }
+    const entry = await entryAt(onDisk(folder, path));
+    if (entry?.isFile()) await (await open(onDisk(folder, path))).close();
+    return entry !== null && (entry.isFile() || entry.isSymbolicLink());
+  } catch {
+    return false;
+  }
+}
+
+/** For a file that its attributes cannot convert, such as UTF-8 where they promise UTF-16. */
+async function addVerbatim(checkout: Checkout, path: RawPath): Promise<boolean> {
+  const file = onDisk(checkout.folder, path);
+  const entry = await entryAt(file);
+  const input = entry?.isFile() ? await ifPresent(readFile(file)) : null;
+  if (entry === null || input === null) return false;
+  const git = gitIn(checkout);
+  const id = await git.text(["hash-object", "-w", "--no-filters", "--stdin"], { input });
+  await setEntries(git, [{ path, id, mode: entry.mode & constants.S_IXUSR ? "100755" : "100644" }]);
+  return true;
+}

@@ -1,0 +1,53 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { WorkspaceError } from "../../src/board/ports/git.ts";
+import { commit, createWorld, git, init, read, write } from "./world.ts";
+
+function addSubmodule(repository: string, path: string, url: string, id: string) {
+  write(repository, { ".gitmodules": `[submodule "${path}"]\n\tpath = ${path}\n\turl = ${url}\n` });
+  git(repository, "update-index", "--add", ".gitmodules", "--cacheinfo", `160000,${id},${path}`);
+  git(repository, "commit", "-m", "Add a submodule");
+  return git(repository, "rev-parse", "HEAD");
+}
+
+test("submodules are checked out recursively, and a lane's edits there are kept but move no pointer", async () => {
+  const world = createWorld();
+  const library = join(world.root, "remotes/library.git");
+  init(library, { "lib.txt": "lib" });
+  const pinned = addSubmodule(
+    library,
+    "data",
+    "../data.git",
+    init(join(world.root, "remotes/data.git"), { d: "data" }),
+  );
+  const start = { commit: addSubmodule(world.remote, "vendor/lib", "../library.git", pinned), checkpoint: null };
+
+  const { path, checkpoint } = await world.open({ start });
+  expect([read(path, "vendor/lib/data/d"), git(path, "status", "--porcelain")]).toEqual(["data", ""]);
+
+  commit(join(path, "vendor/lib"), { "lib.txt": "edited" });
+  commit(path, {});
+  expect(await checkpoint()).toBe(start.commit);
+  expect(new Set(world.kept("rescue").map((id) => world.paths(id).join()))).toContain(".gitmodules,data,lib.txt");
+  expect((await world.workspaces.inspect(world.workspace, [start.commit])).unpushed).toBe(true);
+
+  const next = await world.open({ start });
+  expect(read(path, "vendor/lib/lib.txt")).toBe("lib");
+  write(path, { vendor: null });
+  expect(await next.checkpoint()).toBe(start.commit);
+  write(path, { ".gitmodules": null });
+  expect(world.paths(await next.checkpoint())).toEqual(["a.txt"]);
+});
+
+test.each([
+  ["../private.git", /Submodule lib could not be fetched/],
+  ["/srv/library.git", /Give it an https or a relative one/],
+])("a submodule at %s is reported", async (url, message) => {
+  const world = createWorld();
+  const start = { commit: addSubmodule(world.remote, "lib", url, "1".repeat(40)), checkpoint: null };
+
+  const failure = await world.open({ start }).catch((error) => error);
+
+  expect(failure).toBeInstanceOf(WorkspaceError);
+  expect(failure.message).toMatch(message);
+});
