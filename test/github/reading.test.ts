@@ -129,11 +129,11 @@ describe("a card", () => {
   });
 
   test.each([
-    ["binary", "d\0e\0f\0"],
-    ["cut off", `signOff: true\n${"# padding\n".repeat(120_000)}`],
-  ])("with a config that is %s has a problem, not the defaults", async (_, content) => {
+    ["binary", "d\0e\0f\0", "not UTF-8"],
+    ["cut off", `signOff: true\n${"# padding\n".repeat(120_000)}`, "larger than"],
+  ])("with a config that is %s has a problem, not the defaults", async (_, content, cause) => {
     await hub.commit("main", ".github/laneway.yml", content);
-    expect(parseRepositoryConfig(await hub.port.configText(hub.repository))).toHaveProperty("problem");
+    expect(parseRepositoryConfig(await hub.port.configText(hub.repository)).problem).toContain(cause);
   });
 
   test("is gone only where GitHub says so", async () => {

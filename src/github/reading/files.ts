@@ -8,8 +8,8 @@ const TEMPLATE_PATHS = [".github/", "", "docs/"].flatMap((folder) => [
   `${folder}PULL_REQUEST_TEMPLATE.md`,
 ]);
 
-/** Stands for a config that GitHub will not give as text. Like the file itself, it does not parse. */
-const BINARY_CONFIG = "\0";
+/** Stands for a config that GitHub will not give as text. It is no valid config, and the problem quotes it. */
+const BINARY_CONFIG = "(not UTF-8 text)";
 
 function file(alias: string, path: string): string {
   return `${alias}: object(expression: "HEAD:${path}") { __typename ... on Blob { text } }`;
