@@ -1,0 +1,62 @@
+import { createAppAuth } from "@octokit/auth-app";
+import { Octokit } from "@octokit/rest";
+
+/** A person is waiting at the terminal, so a server that says nothing is given up on. */
+const REQUEST_TIMEOUT_MS = 20_000;
+
+export interface AppIdentity {
+  apiUrl: string;
+  appId: number;
+  privateKey: string;
+}
+
+function ignore(): void {}
+
+function connect(apiUrl: string, credentials: { auth?: unknown; authStrategy?: unknown }): Octokit {
+  return new Octokit({
+    ...credentials,
+    baseUrl: apiUrl,
+    userAgent: "laneway",
+    // Callers report failures in their own words.
+    log: { debug: ignore, info: ignore, warn: ignore, error: ignore },
+    request: {
+      fetch: (url: string, init: RequestInit): Promise<Response> =>
+        fetch(url, { ...init, signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) }),
+    },
+  });
+}
+
+export function personalClient(apiUrl: string, token?: string): Octokit {
+  return connect(apiUrl, { auth: token });
+}
+
+/** The App itself, or one of its installations. */
+export function appClient({ apiUrl, appId, privateKey }: AppIdentity, installationId?: number): Octokit {
+  const auth = installationId === undefined ? { appId, privateKey } : { appId, privateKey, installationId };
+  return connect(apiUrl, { authStrategy: createAppAuth, auth });
+}
+
+export function statusOf(error: unknown): number | null {
+  return error instanceof Error && "status" in error && typeof error.status === "number" ? error.status : null;
+}
+
+/** Null where GitHub answers with one of these statuses. */
+export async function orNull<Reply>(request: Promise<Reply>, statuses: number[]): Promise<Reply | null> {
+  try {
+    return await request;
+  } catch (error) {
+    if (statuses.includes(statusOf(error) ?? 0)) return null;
+    throw error;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The site that people visit. The public one and GHE.com have their API on a host of its own. */
+export function siteOf(apiUrl: string): string {
+  const url = new URL(apiUrl);
+  if (url.pathname === "/") url.hostname = url.hostname.replace(/^api\./, "");
+  return url.origin;
+}

@@ -1,0 +1,149 @@
+import type { Octokit, RestEndpointMethodTypes } from "@octokit/rest";
+import type { Environment } from "../../config/environment.ts";
+import { type OperatorConfig, serves } from "../../config/operator.ts";
+import { appClient, messageOf, siteOf, statusOf } from "../clients.ts";
+import { readManifest } from "../manifest.ts";
+import { ASK_AGAIN, examine, type Finding, failed, ok, type Verdict, warning } from "./finding.ts";
+import { examineRepository } from "./repository.ts";
+
+type App = NonNullable<RestEndpointMethodTypes["apps"]["getAuthenticated"]["response"]["data"]>;
+type Installation = RestEndpointMethodTypes["apps"]["listInstallations"]["response"]["data"][number];
+
+/** Enough deliveries to tell a blip from a broken address. */
+const RECENT_DELIVERIES = 30;
+
+function missingPermissions(held: Record<string, string | undefined>): string[] {
+  const needed = Object.entries(readManifest().default_permissions);
+  const missing = needed.filter(([name, level]) => held[name] !== level && held[name] !== "write");
+  return missing.map(([name, level]) => `${name}: ${level}`);
+}
+
+function settingsPage(app: App, apiUrl: string): string {
+  const organization =
+    "type" in app.owner && app.owner.type === "Organization" ? `/organizations/${app.owner.login}` : "";
+  return `${siteOf(apiUrl)}${organization}/settings/apps/${app.slug}`;
+}
+
+function permissionsVerdict(app: App, settings: string): Verdict {
+  const missing = missingPermissions(app.permissions);
+  if (missing.length === 0) return ok("The App has all that it needs.");
+  return failed(`The App lacks ${missing.join(", ")}.`, `Grant them at ${settings}/permissions.`);
+}
+
+function eventsVerdict(app: App, settings: string): Verdict {
+  const missing = readManifest().default_events.filter((event) => !app.events.includes(event));
+  if (missing.length === 0) return ok("The App is subscribed to all that it needs.");
+  const message = `The App is not subscribed to ${missing.join(", ")}, so only the sweep notices those.`;
+  return warning(message, `Subscribe at ${settings}/permissions.`);
+}
+
+function secretVerdict(environment: Environment, settings: string): Verdict {
+  if (environment.webhookSecret !== undefined) return ok("WEBHOOK_SECRET is set.");
+  return failed(
+    "WEBHOOK_SECRET is not set.",
+    `Put the same secret in .env and at ${settings}, or set "webhooks: false".`,
+  );
+}
+
+async function deliveriesVerdict(client: Octokit, settings: string): Promise<Verdict> {
+  const { data: deliveries } = await client.apps.listWebhookDeliveries({ per_page: RECENT_DELIVERIES });
+  const lost = deliveries.filter(({ status_code: status }) => status < 200 || status >= 300);
+  const [newest] = deliveries;
+  if (newest === undefined) {
+    return warning(
+      "GitHub has sent no webhook lately.",
+      `Label an issue. If none is sent, activate them at ${settings}.`,
+    );
+  }
+  if (lost.length === 0) return ok(`The last ${deliveries.length} arrived.`);
+
+  const message = `${lost.length} of the last ${deliveries.length} did not arrive`;
+  if (!lost.includes(newest)) return ok(`${message}, but the newest did. The sweep makes up for the others.`);
+  const fix =
+    newest.status_code === 400
+      ? `The signature was refused. Put the same secret in WEBHOOK_SECRET and at ${settings}.`
+      : `Start Laneway, and check that GitHub can reach the webhook URL at ${settings}. Or set "webhooks: false".`;
+  return failed(`${message}. The newest: ${newest.status}.`, fix);
+}
+
+export function installationVerdict(installation: Installation, app: App, served: number): Verdict {
+  const page = installation.html_url;
+  if (installation.suspended_at !== null) return failed("It is suspended.", `Unsuspend it at ${page}.`);
+  const missing = missingPermissions(installation.permissions);
+  // What the App itself lacks is reported once, and a personal account has no organization permissions to accept.
+  const unaccepted = missing
+    .filter((permission) => !missingPermissions(app.permissions).includes(permission))
+    .filter((permission) => installation.target_type === "Organization" || !permission.startsWith("organization_"));
+  if (unaccepted.length > 0) return failed(`It has not accepted ${unaccepted.join(", ")}.`, `Accept them at ${page}.`);
+  if (served > 0) return ok(`Repositories served: ${served}.`);
+  return warning("None of its repositories is served.", `Choose repositories at ${page}, and list them under "serve".`);
+}
+
+async function* examineInstallation(
+  installation: Installation,
+  app: App,
+  config: OperatorConfig,
+  environment: Environment,
+): AsyncGenerator<Finding> {
+  const client = appClient(environment, installation.id);
+  const active = installation.suspended_at === null;
+  const repositories = active
+    ? await client.paginate(client.apps.listReposAccessibleToInstallation, { per_page: 100 })
+    : [];
+  const served = repositories.filter((repository) => serves(config, repository.full_name) && !repository.archived);
+
+  yield {
+    check: `installation ${installation.account?.login}`,
+    ...installationVerdict(installation, app, served.length),
+  };
+  for (const { owner, name, default_branch: defaultBranch } of served) {
+    yield* examineRepository({ client, where: { owner: owner.login, repo: name }, defaultBranch, config, environment });
+  }
+}
+
+function keyFailure(error: unknown, { apiUrl, appId }: Environment): Verdict {
+  if (statusOf(error) !== 401 && statusOf(error) !== 404) {
+    return failed(`${apiUrl} cannot be reached: ${messageOf(error)}`, "Check the network and GITHUB_API_URL.");
+  }
+  const fix =
+    "Check APP_ID, GITHUB_API_URL and this machine's clock, or generate a new key on the App's settings page.";
+  return failed(`GitHub does not accept this key for App ${appId}: ${messageOf(error)}`, fix);
+}
+
+async function* examineApp(app: App, config: OperatorConfig, environment: Environment): AsyncGenerator<Finding> {
+  const client = appClient(environment);
+  const settings = settingsPage(app, environment.apiUrl);
+  yield { check: "permissions", ...permissionsVerdict(app, settings) };
+  if (config.webhooks) {
+    yield { check: "events", ...eventsVerdict(app, settings) };
+    yield { check: "webhook secret", ...secretVerdict(environment, settings) };
+    yield examine("webhook deliveries", ASK_AGAIN, () => deliveriesVerdict(client, settings));
+  }
+
+  const installations = await client.paginate(client.apps.listInstallations, { per_page: 100 });
+  if (installations.length === 0) {
+    const fix = `Install it at ${app.html_url}/installations/new.`;
+    yield { check: "installation", ...failed("The App is not installed anywhere.", fix) };
+  }
+  for (const installation of installations) yield* examineInstallation(installation, app, config, environment);
+}
+
+/** The App as GitHub sees it, and each repository that it serves. Nothing is changed there. */
+export async function* examineGitHub(config: OperatorConfig, environment: Environment): AsyncGenerator<Finding> {
+  let app: App;
+  try {
+    const { data } = await appClient(environment).apps.getAuthenticated();
+    if (!data?.slug) throw new Error("What answers there is not GitHub's API.");
+    app = data;
+  } catch (error) {
+    yield { check: "App key", ...keyFailure(error, environment) };
+    return;
+  }
+
+  yield { check: "App key", ...ok(`${environment.apiUrl} knows it as ${app.name}.`) };
+  try {
+    yield* examineApp(app, config, environment);
+  } catch (error) {
+    yield { check: "installation", ...failed(messageOf(error), ASK_AGAIN) };
+  }
+}

@@ -1,0 +1,18 @@
+import type { Variables } from "../../config/environment.ts";
+import type { OperatorConfig } from "../../config/operator.ts";
+import type { Machine } from "../ports.ts";
+import { failed, ok, type Verdict, warning } from "./finding.ts";
+
+export async function laneVerdict(
+  machine: Machine,
+  config: OperatorConfig,
+  lane: string,
+  variables: Variables,
+): Promise<Verdict> {
+  const { program, version, billing, problem } = await machine.describeLane(config, lane, variables);
+  if (problem !== null) return failed("It cannot run.", problem);
+
+  const unset = config.lanes[lane]?.env.filter((name) => !(name in variables)) ?? [];
+  if (unset.length > 0) return warning(`${unset.join(", ")} is not set.`, 'Put it in .env, or take it out of "env".');
+  return ok(`${[program, version, billing && `billed by ${billing}`].filter(Boolean).join(", ")}.`);
+}

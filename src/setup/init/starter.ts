@@ -1,0 +1,46 @@
+import { fileURLToPath } from "node:url";
+import type { AgentName } from "../../config/operator.ts";
+import type { Billing } from "./answers.ts";
+
+const SCHEMA_FILE = fileURLToPath(new URL("../../../schemas/operator.schema.json", import.meta.url));
+
+export interface StarterLane {
+  agent: AgentName;
+  billing: Billing;
+  /** The variable that holds the agent's API key. */
+  keyVariable: string;
+}
+
+export interface Starter {
+  lanes: StarterLane[];
+  sandbox: boolean;
+  webhooks: boolean;
+  dataDir?: string;
+}
+
+function laneLines({ agent, billing, keyVariable }: StarterLane): string[] {
+  const key = billing === "api-key" ? [`    env: [${keyVariable}] # passed on from .env`] : [];
+  return [`  ${agent.replace("-code", "")}:`, `    agent: ${agent}`, `    billing: ${billing}`, ...key];
+}
+
+/** A first `laneway.yml`: what was chosen, and the few keys that people change next. */
+export function starterConfig({ lanes, sandbox, webhooks, dataDir }: Starter): string {
+  const folder = dataDir === undefined ? "# dataDir: ./data" : `dataDir: ${JSON.stringify(dataDir)}`;
+  return `# yaml-language-server: $schema=${SCHEMA_FILE}
+# docs/configuration.md has every key. Relative paths start at this file.
+
+# Clones, workspaces, logs and the store. By default they go in the per-user data folder.
+${folder}
+
+# With false, Laneway polls GitHub and needs no public address.
+webhooks: ${webhooks}
+
+# With none, a lane can read the App's key and all your files.
+sandbox: ${sandbox ? "auto" : "none"}
+
+# The label lane:NAME gives an issue to a lane.
+${["lanes:", ...lanes.flatMap(laneLines)].join("\n")}
+  # Any program can be one:
+  # format: { agent: command, command: [npx, prettier, --write, .] }
+`;
+}

@@ -1,0 +1,22 @@
+import type { Variables } from "../config/environment.ts";
+import type { AgentName, OperatorConfig } from "../config/operator.ts";
+
+export interface LaneFacts {
+  program: string | null;
+  version: string | null;
+  billing: string | null;
+  /** Why the lane cannot run, with the fix. */
+  problem: string | null;
+}
+
+/** What `init` and `doctor` need to know about this machine. */
+export interface Machine {
+  minimumGitVersion: string;
+  /** Null where git cannot be run. */
+  gitVersion(): Promise<{ version: string; supported: boolean } | null>;
+  /** Rejects, with the cause and the fix, unless the sandbox works. */
+  createSandbox(options: { config: OperatorConfig; hidden: string[] }): Promise<{ kind: string }>;
+  /** The agent CLIs on the PATH, each with the variable that holds its API key. */
+  findAgents(variables: Variables): { agent: AgentName; keyVariable: string }[];
+  describeLane(config: OperatorConfig, lane: string, variables: Variables): Promise<LaneFacts>;
+}
