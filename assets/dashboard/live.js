@@ -3,6 +3,9 @@ import { extendLog } from "./log.js";
 import { adoptToken, fetchWithToken } from "./token.js";
 
 const REFRESH_MS = 1500;
+const SLOWEST_REFRESH_MS = 15_000;
+/** A page that is slow to make is asked for less often, so that watching never holds up the server. */
+const REST_FACTOR = 10;
 
 let shown = { address: "", markup: "" };
 
@@ -12,8 +15,10 @@ export async function keepLive() {
   document.addEventListener("click", followLink);
   addEventListener("popstate", refresh);
   for (;;) {
+    const started = performance.now();
     if (!document.hidden || shown.markup === "") await refresh();
-    await new Promise((resolve) => setTimeout(resolve, REFRESH_MS));
+    const pause = Math.max(REFRESH_MS, (performance.now() - started) * REST_FACTOR);
+    await new Promise((resolve) => setTimeout(resolve, Math.min(pause, SLOWEST_REFRESH_MS)));
   }
 }
 

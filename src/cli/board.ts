@@ -1,4 +1,5 @@
 import { Command } from "commander";
+import { boardInitCommand } from "./board-init.ts";
 import { type ConfigOptions, configOption, type JsonOptions, jsonOption } from "./options.ts";
 import { limitOption, repositoryOption } from "./report-options.ts";
 
@@ -14,6 +15,7 @@ export function boardCommand(): Command {
     .addOption(limitOption("the most cards to show in each column", 20))
     .addOption(jsonOption())
     .addOption(configOption())
+    .addCommand(boardInitCommand())
     .hook("preSubcommand", handOptionsDown)
     .action(showBoard);
 }

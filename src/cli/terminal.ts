@@ -1,5 +1,5 @@
 import { styleText } from "node:util";
-import Table from "cli-table3";
+import stringWidth from "string-width";
 import type { Column } from "../board/model/column.ts";
 import { formatDollars, formatRelative, formatSeconds, UNKNOWN } from "../reports/figures.ts";
 import { reference } from "../reports/names.ts";
@@ -31,10 +31,7 @@ const OUTCOME_STYLES: Record<RunSummary["outcome"], Style> = {
   stopped: "gray",
 };
 
-const EDGES = ["top", "bottom", "mid"].flatMap((edge) => [edge, `${edge}-mid`, `${edge}-left`, `${edge}-right`]);
-const NO_BORDERS = Object.fromEntries(
-  [...EDGES, "left", "left-mid", "right", "right-mid", "middle"].map((part) => [part, ""]),
-);
+const GAP = 2;
 
 /** Text for the terminal: without control codes of its own, and in colour only where a person reads it. */
 export function paint(style: Style, text: string): string {
@@ -49,19 +46,21 @@ export function clip(text: string, width: number): string {
   return `${line.slice(0, width - 1).join("")}…`;
 }
 
-/** The lines of a table with no borders. */
+/** Each row as text, with its cells lined up. A cell's later lines are indented to where it starts. */
 export function align(rows: Cell[][]): string[] {
-  const table = new Table({
-    chars: NO_BORDERS,
-    style: { head: [], border: [], "padding-left": 0, "padding-right": 2 },
-  });
-  for (const row of rows) {
-    table.push(row.map((cell) => (typeof cell === "string" ? plainText(cell) : paint(cell.style, cell.text))));
+  const table = rows.map((row) =>
+    row.map((cell) => (typeof cell === "string" ? plainText(cell) : paint(cell.style, cell.text))),
+  );
+  const starts = [0];
+  for (const index of table[0]?.keys() ?? []) {
+    const widest = table.reduce((most, row) => Math.max(most, stringWidth(row[index] ?? "")), 0);
+    starts.push((starts[index] ?? 0) + widest + GAP);
   }
-  return table
-    .toString()
-    .split("\n")
-    .map((line) => line.trimEnd());
+  return table.map((row) => row.reduce((line, cell, index) => appendAt(line, starts[index] ?? 0, cell), ""));
+}
+
+function appendAt(line: string, start: number, cell: string): string {
+  return line + " ".repeat(Math.max(0, start - stringWidth(line))) + cell.replaceAll("\n", `\n${" ".repeat(start)}`);
 }
 
 export function runsTable(runs: RunSummary[], now: number): string {

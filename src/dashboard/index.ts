@@ -26,7 +26,10 @@ export async function startDashboard(sources: Sources): Promise<Dashboard> {
     listener ??= import("./app.ts").then((app) => app.createListener(sources, token, startedAt));
     listener.then(
       (listen) => listen(request, response),
-      () => response.writeHead(500).end("The dashboard's files could not be loaded. Reinstall Laneway.\n"),
+      (error: Error) => {
+        process.emitWarning(error);
+        response.writeHead(500).end("The dashboard's files could not be loaded. The server's log says why.\n");
+      },
     );
   });
 

@@ -21,7 +21,7 @@ function summaryOf({ dispatched, merged, deferred, closed, open, firstPass, perM
     `**Tasks:** ${dispatched} dispatched, ${merged} merged, ${deferred} deferred, ${closed} done unmerged, ${open} open`,
     `**First-pass acceptance:** ${formatFirstPass(firstPass)}`,
     `**Per merged pull request:** runs ${formatNumber(perMerged.runs)}, time ${formatSeconds(perMerged.seconds)}, ` +
-      `cost ${formatDollars(perMerged.dollars)}, lines ${formatNumber(perMerged.lines)}`,
+      `cost ${formatDollars(perMerged.dollars)}, lines ${formatNumber(perMerged.lines && Math.round(perMerged.lines))}`,
     `**In all:** runs ${formatNumber(spent.runs)}, time ${formatSeconds(spent.seconds)}, ${formatSpentCost(spent)}`,
   ];
 }

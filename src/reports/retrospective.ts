@@ -3,7 +3,7 @@ import { SIZES } from "../config/operator.ts";
 import { formatDay } from "./figures.ts";
 import { type Effort, type Fate, readTasks, type SizeClass, sharesOf, type Task } from "./tasks.ts";
 
-export const SIZE_CLASSES: SizeClass[] = [...SIZES, "unknown"];
+const SIZE_CLASSES: SizeClass[] = [...SIZES, "unknown"];
 
 export interface Tally extends Record<Fate, number> {
   dispatched: number;

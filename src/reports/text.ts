@@ -11,3 +11,8 @@ export function plainText(text: string): string {
 export function plainLine(text: string): string {
   return plainText(text).replace(/\s+/g, " ").trim();
 }
+
+/** For code under review, where dropping them would hide a part of the change. */
+export function revealControls(text: string): string {
+  return text.replaceAll("\r\n", "\n").replace(INVISIBLE, "\ufffd");
+}

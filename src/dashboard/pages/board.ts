@@ -48,9 +48,9 @@ function overview({ store, config }: Sources, columns: BoardColumn[], now: numbe
   const spent = store.ledger.spent(now);
   const cost = spent.dollars > 0 ? ` · ${formatDollars(spent.dollars)} reported` : "";
   return html`<dl class="stats">
-    ${stat("Running", `${counts.running}`, `${counts.ready} queued`, "running")}
-    ${stat("Review required", `${counts.review}`, "awaiting a person", "review")}
-    ${stat("Blocked", `${counts.blocked}`, "stuck without a person", "blocked")}
+    ${stat("Running", `${counts.running}`, `and ${counts.ready} queued`, "running")}
+    ${stat("Review required", `${counts.review}`, "to review", "review")}
+    ${stat("Blocked", `${counts.blocked}`, "to unblock", "blocked")}
     ${stat("Runs today", formatNumber(spent.runs), `of ${formatNumber(config.budgets.day.runs)}${cost}`, "done")}
   </dl>`;
 }
@@ -79,7 +79,7 @@ function tileOf(card: CardSummary): Html {
     ${!SELF_EVIDENT.includes(card.rule) && html`<p class="why">${card.why}</p>`}
     ${liveRun && activityOf(liveRun)}
     <footer>${lane !== null && laneChip(lane)}
-      ${pullRequest !== null && html`<span class="pull ${card.merged && "merged"}">PR #${pullRequest}</span>`}
+      ${pullRequest !== null && html`<span class="pull">PR #${pullRequest}</span>`}
       ${liveRun && html`<span>${formatSeconds(liveRun.seconds)}</span>`}</footer>
   </a></li>`;
 }

@@ -48,11 +48,11 @@ export function cardPages(sources: Sources): CardPage {
     if (!run && chosen.run !== undefined) return null;
 
     const view = chosen.view ?? (run?.conclusion ? "handoff" : "log");
-    const shown = run && [runHeader(summary, view), checklistOf(summary), await views[view](run)];
+    const shown = run && [runHeader(summary, view), await views[view](run)];
     const body = html`${header(detail)}
       <div class="card-layout">
         <section class="panel run" aria-label="Run">${shown ?? empty("This card has had no run yet.")}</section>
-        <aside>${runList(detail, summary, now)}${panel("Details", detailsOf(sources, card, detail, now))}</aside>
+        <aside>${summary && checklistOf(summary)}${runList(detail, summary, now)}${panel("Details", detailsOf(sources, card, detail, now))}</aside>
       </div>`;
     return { title: `${reference(detail)} ${detail.title}`, section: "Board", body };
   };
@@ -67,8 +67,15 @@ function header(card: CardDetail): Html {
     </header>
     <dl class="reason tone-${card.column ?? "backlog"}">
       <div><dt>Why it is here</dt><dd>${card.why}</dd></div>
-      <div><dt>What a person can do</dt><dd>${card.next}</dd></div>
+      <div><dt>What a person can do</dt><dd>${withCommands(card.next)}</dd></div>
     </dl>`;
+}
+
+/** Sets slash commands in code type, so that a sentence's full stop is not taken for part of one. */
+function withCommands(text: string): Content {
+  return text
+    .split(/(\/lane [a-z]+(?: LANE)?)/)
+    .map((part, index) => (index % 2 === 1 ? html`<code>${part}</code>` : part));
 }
 
 function runHeader(run: RunSummary, current: View): Html {
@@ -87,9 +94,9 @@ function checklistOf({ progress }: RunSummary): Content {
   if (!progress || progress.checklist.length === 0) return null;
   const items = progress.checklist.map(
     ({ text, done }) =>
-      html`<li><span role="img" aria-label="${done ? "Done" : "To do"}" data-done="${done}"></span>${text}</li>`,
+      html`<li><span role="img" aria-label="${done ? "Done" : "To do"}" class="${done && "done"}"></span>${text}</li>`,
   );
-  return html`<ul class="checklist" aria-label="The agent's plan">${items}</ul>`;
+  return panel("The agent's plan", html`<ul class="checklist">${items}</ul>`);
 }
 
 /** The page's script fills it, and keeps it across updates. */
@@ -101,7 +108,7 @@ function logView(run: Run): Html {
 function runList(card: CardDetail, current: RunSummary | undefined, now: number): Content {
   if (card.runs.length === 0) return null;
   const items = card.runs.map(
-    (run) => html`<li><a href="${cardPath(card, { run: run.id })}" aria-current="${run === current}">
+    (run) => html`<li><a href="${cardPath(card, { run: run.id })}" aria-current="${String(run === current)}">
       <span>${laneChip(run.lane)} ${outcomeBadge(run.outcome)}</span>
       <small>${run.purpose}, attempt ${run.attempt} · ${when(run.startedAt, now)}</small></a></li>`,
   );

@@ -19,7 +19,7 @@ const NEARLY_FULL = 0.9;
 /** More labels than this under a chart would collide on a phone. */
 const MOST_AXIS_LABELS = 7;
 
-export function totalOf(segments: Segment[]): number {
+function totalOf(segments: Segment[]): number {
   return segments.reduce((sum, segment) => sum + segment.value, 0);
 }
 
@@ -36,7 +36,8 @@ export function gauge(label: string, used: number, limit: number, format: (value
     ${bar([{ label, tone, value: Math.min(used, limit) }], limit)}</div>`;
 }
 
-export function barChart(rows: (Series & { figure: Content })[], scale: number): Html {
+export function barChart(rows: (Series & { figure: Content })[]): Html {
+  const scale = Math.max(...rows.map((row) => totalOf(row.segments)));
   const bars = rows.map(
     (row) => html`<li><span>${row.label}</span>${bar(row.segments, scale)}<b>${row.figure}</b></li>`,
   );

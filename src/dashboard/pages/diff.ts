@@ -1,6 +1,6 @@
 import { html } from "hono/html";
 import type { Run } from "../../board/model/run.ts";
-import { plainText } from "../../reports/text.ts";
+import { revealControls } from "../../reports/text.ts";
 import type { Sources } from "../sources.ts";
 import { empty, type Html } from "./parts.ts";
 
@@ -32,7 +32,7 @@ export function diffViews(clones: Sources["clones"]): (run: Run) => Promise<Html
 
 function renderPatch(patch: string): Html {
   if (patch.trim() === "") return empty("The branch does not differ from its base.");
-  const files = plainText(patch).split(/^(?=diff --git )/m);
+  const files = revealControls(patch).split(/\n(?=diff --git )/);
   const cut = patch.length >= PATCH_LIMIT && empty("The diff is cut here. The pull request has all of it.");
   return html`<div class="diff">${files.map(renderFile)}${cut}</div>`;
 }

@@ -85,14 +85,21 @@ export function facts(rows: [string, Content][]): Html {
 }
 
 export function choices(label: string, options: { label: string; href: string; current: boolean }[]): Html {
-  const links = options.map((each) => html`<a href="${each.href}" aria-current="${each.current}">${each.label}</a>`);
+  const links = options.map(
+    (each) => html`<a href="${each.href}" aria-current="${String(each.current)}">${each.label}</a>`,
+  );
   return html`<nav class="choices" aria-label="${label}">${links}</nav>`;
 }
 
-/** It scrolls sideways on a narrow screen, and takes focus so that a keyboard can scroll it. */
-export function table(label: string, head: string[], rows: Content[][], kind: "list" | "figures" = "list"): Html {
+/** On a phone a list's rows stack, and other kinds scroll sideways: it takes focus so that a keyboard can do that. */
+export function table(
+  label: string,
+  head: string[],
+  rows: Content[][],
+  kind: "list" | "figures" | "matrix" = "list",
+): Html {
   return html`<div class="scrolls" role="region" aria-label="${label}" tabindex="0"><table class="${kind}">
     <thead><tr>${head.map((name) => html`<th scope="col">${name}</th>`)}</tr></thead>
-    <tbody>${rows.map((cells) => html`<tr>${cells.map((cell) => html`<td>${cell}</td>`)}</tr>`)}</tbody>
+    <tbody>${rows.map((cells) => html`<tr>${cells.map((cell, index) => html`<td data-label="${head[index]}">${cell}</td>`)}</tr>`)}</tbody>
   </table></div>`;
 }

@@ -1,13 +1,7 @@
 import { html } from "hono/html";
 import type { Store } from "../../board/ports/store.ts";
 import { DAY_MS, formatDay, formatDollars, formatNumber, formatSeconds, formatShare } from "../../reports/figures.ts";
-import {
-  type LaneTally,
-  type Retrospective,
-  readRetrospective,
-  SIZE_CLASSES,
-  type Tally,
-} from "../../reports/retrospective.ts";
+import { type LaneTally, type Retrospective, readRetrospective, type Tally } from "../../reports/retrospective.ts";
 import { figureTables, formatSpentCost, REPORT_NOTES } from "../../reports/retrospective-tables.ts";
 import { barChart, columnChart, legend } from "./charts.ts";
 import { type Content, choices, empty, type Html, heading, panel, stat, type Tone, table } from "./parts.ts";
@@ -29,7 +23,7 @@ const FATES = [
 
 const ENDINGS = [
   { key: "delivered", label: "Reached review", tone: "done" },
-  { key: "unfinished", label: "Did not", tone: "blocked" },
+  { key: "unfinished", label: "Did not", tone: "backlog" },
   { key: "live", label: "Running", tone: "running" },
 ] as const;
 
@@ -62,7 +56,7 @@ function reportBody(report: Retrospective): Html {
     <div class="grid">
       ${panel("Runs each day", runsEachDay(report))}
       ${panel("First-pass acceptance, by lane and size", trustGrid(report))}
-      ${panel("What became of each lane's tasks", fatesByLane(report.byLane))}
+      ${panel("What became of the tasks", fates(report))}
       ${panel("Per merged pull request", perMergedByLane(report.byLane))}
     </div>
     ${figureTables(report).map(({ title, head, rows }) => panel(title, table(title, head, rows, "figures")))}
@@ -71,9 +65,9 @@ function reportBody(report: Retrospective): Html {
 
 function headline({ dispatched, merged, deferred, firstPass, perMerged, spent }: Tally): Html {
   return html`<dl class="stats">
-    ${stat("Dispatched", formatNumber(dispatched), `${formatNumber(deferred)} deferred`, "running")}
-    ${stat("Merged", formatNumber(merged), `${formatShare(merged / dispatched)} of those`, "done")}
-    ${stat("First-pass acceptance", formatShare(firstPass.rate), `${firstPass.accepted} of ${firstPass.judged}`, "review")}
+    ${stat("Dispatched", formatNumber(dispatched), `of which ${formatNumber(deferred)} deferred`, "running")}
+    ${stat("Merged", formatNumber(merged), `or ${formatShare(merged / dispatched)}`, "done")}
+    ${stat("First pass", formatShare(firstPass.rate), `${firstPass.accepted} of ${firstPass.judged}`, "review")}
     ${stat("Cost per merged PR", formatDollars(perMerged.dollars), `in all: ${formatSpentCost(spent)}`, "waiting")}
   </dl>`;
 }
@@ -90,19 +84,25 @@ function runsEachDay({ since, until, byDay }: Retrospective): Content {
   return [columnChart(series), legend([...ENDINGS])];
 }
 
-function fatesByLane(lanes: LaneTally[]): Content {
-  const rows = lanes.map((lane) => ({
-    label: lane.lane,
-    segments: FATES.map((fate) => ({ ...fate, value: lane[fate.key] })),
-    figure: formatNumber(lane.dispatched),
-  }));
-  return [barChart(rows, Math.max(...lanes.map((lane) => lane.dispatched))), legend([...FATES])];
+function fates({ byLane, bySize }: Retrospective): Content {
+  function chart(title: string, tallies: [string, Tally][]): Html {
+    const rows = tallies.map(([label, tally]) => ({
+      label,
+      segments: FATES.map((fate) => ({ ...fate, value: tally[fate.key] })),
+      figure: formatNumber(tally.dispatched),
+    }));
+    return html`<h3>${title}</h3>${barChart(rows)}`;
+  }
+
+  const lanes = byLane.map((tally): [string, Tally] => [tally.lane, tally]);
+  const sizes = bySize.map((tally): [string, Tally] => [tally.size, tally]);
+  return [chart("By lane", lanes), chart("By size", sizes), legend([...FATES])];
 }
 
 function perMergedByLane(lanes: LaneTally[]): Content {
   function chart(
     title: string,
-    key: "seconds" | "dollars",
+    key: "seconds" | "dollars" | "runs",
     tone: Tone,
     format: (value: number | null) => string,
   ): Html {
@@ -111,19 +111,24 @@ function perMergedByLane(lanes: LaneTally[]): Content {
       segments: [{ label: title, tone, value: perMerged[key] ?? 0 }],
       figure: format(perMerged[key]),
     }));
-    return html`<h3>${title}</h3>${barChart(rows, Math.max(...lanes.map(({ perMerged }) => perMerged[key] ?? 0)))}`;
+    return html`<h3>${title}</h3>${barChart(rows)}`;
   }
 
-  return [chart("Time", "seconds", "running", formatSeconds), chart("Cost", "dollars", "review", formatDollars)];
+  return [
+    chart("Runs", "runs", "ready", formatNumber),
+    chart("Time", "seconds", "running", formatSeconds),
+    chart("Cost", "dollars", "review", formatDollars),
+  ];
 }
 
 function trustGrid({ byLane, bySize }: Retrospective): Html {
-  const sizes = SIZE_CLASSES.filter((size) => bySize.some((tally) => tally.size === size));
+  const sizes = bySize.filter((tally) => tally.firstPass.judged > 0).map((tally) => tally.size);
+  if (sizes.length === 0) return empty("No task has been merged, deferred or reworked yet.");
   const rows = byLane.map((lane) => [
     lane.lane,
     ...sizes.map((size) => trustCell(lane.bySize.find((tally) => tally.size === size)?.firstPass)),
   ]);
-  return html`<div class="trust">${table("First-pass acceptance", ["Lane", ...sizes], rows)}</div>`;
+  return table("First-pass acceptance", ["Lane", ...sizes], rows, "matrix");
 }
 
 function trustCell(firstPass: Tally["firstPass"] | undefined): Html {

@@ -17,7 +17,7 @@ export function renderPage(page: Page, store: Store, now: number): Html {
     .all()
     .filter((repository) => repository.installed && repository.configProblem !== null)
     .map((repository) => `${repository.fullName} has an invalid config: ${repository.configProblem}`);
-  const notices = [...pauses, ...brokenConfigs].map((text) => html`<p class="notice tone-waiting">${text}</p>`);
+  const notices = [...pauses, ...brokenConfigs].map((text) => html`<p class="notice">${text}</p>`);
   return shell({ ...page, body: [html`<div id="notices">${notices}</div>`, page.body] });
 }
 
@@ -44,7 +44,7 @@ function shell({ title, section, body }: Page): Html {
   <meta name="viewport" content="width=device-width, initial-scale=1">
   <title>${title} · Laneway</title>
   <link rel="icon" href="/assets/logo.svg">
-  ${["base", "parts", "board", "card", "charts"].map((name) => html`<link rel="stylesheet" href="/assets/${name}.css">`)}
+  ${["base", "parts", "tables", "board", "card", "charts"].map((name) => html`<link rel="stylesheet" href="/assets/${name}.css">`)}
   <script type="module" src="/assets/main.js"></script>
 </head>
 <body>

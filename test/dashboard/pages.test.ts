@@ -1,0 +1,97 @@
+import { describe, expect, it } from "vitest";
+import { because } from "../../src/board/messages/reason.ts";
+import { SHOP, SITE, sampleBoard } from "../reports/sample.ts";
+import { commitChange, serve } from "./serve.ts";
+
+const MARKUP = `<img src=x onerror="alert(1)">`;
+
+const ALLOWANCE = {
+  installationId: 7,
+  writesLastMinute: 12,
+  writesLastHour: 340,
+  remaining: { rest: 4321, graphql: null },
+  pausedUntil: null,
+};
+
+describe("the dashboard's pages", () => {
+  it("show text from issues, agents and diffs as text", async () => {
+    const board = sampleBoard();
+    const workspaces = [{ repositoryId: SHOP, key: "1", kind: "worktree" } as const];
+    const card = board.card(1, { title: MARKUP, workspaces, reason: because("question", { question: MARKUP }) });
+    const commits = await commitChange(board, "old\n", `${MARKUP}\n`);
+    board.run(card, { handoff: { ...commits, agent: { summary: MARKUP, risks: [MARKUP] } } });
+    board.running(2, { title: MARKUP }, { activity: MARKUP, checklist: [{ text: MARKUP, done: true }] });
+    const { text } = await serve(board);
+
+    for (const path of ["/", "/runs", "/lanes", "/workspaces", "/cards/1/1", "/cards/1/1?view=diff", "/cards/1/2"]) {
+      const page = await text(path);
+      expect(page, path).toContain("&lt;img src=x");
+      expect(page, path).not.toContain("<img src=x");
+    }
+    expect(await text("/cards/1/1?view=diff")).toMatch(/class="removed">-old\n.*class="added">\+&lt;img/);
+  });
+
+  it("show where a diff has invisible characters", async () => {
+    const board = sampleBoard();
+    const handoff = await commitChange(board, "old\r\n", "\x1b]0;hidden()\x07\u202e\r\n");
+    board.run(board.merged(1), { handoff });
+    expect(await (await serve(board)).text("/cards/1/1?view=diff")).toContain("+\ufffd]0;hidden()\ufffd\ufffd\n");
+  });
+
+  it("narrow the board to a repository", async () => {
+    const board = sampleBoard();
+    board.card(1, { title: "In the shop" });
+    board.card(1, { title: "On the site", repositoryId: SITE });
+    const page = await (await serve(board)).text(`/?repository=${SITE}`);
+    expect(page).toContain("On the site");
+    expect(page).not.toContain("In the shop");
+    expect(page.match(/aria-current="true">[^<]*/g)).toEqual(['aria-current="true">acme/site']);
+  });
+
+  it("answer a wrong address with its status", async () => {
+    const board = sampleBoard();
+    board.card(1);
+    const { get } = await serve(board);
+    const paths = ["/cards/1/2", "/cards/1/1?run=none", "/runs/none/log", "/none", "/cards/one/1", "/report?days=5"];
+    const statuses = await Promise.all(paths.map(async (path) => (await get(path)).status));
+    expect(statuses).toEqual([404, 404, 404, 404, 400, 400]);
+  });
+
+  it("say why a diff cannot be shown, and keep the rest of the card", async () => {
+    const board = sampleBoard();
+    board.run(board.merged(1), { handoff: { baseSha: "a".repeat(40), headSha: "b".repeat(40) } });
+    expect(await (await serve(board)).text("/cards/1/1?view=diff")).toMatch(/was merged.*The diff could not be read/s);
+  });
+
+  it("show load, pauses, workers and the API budget, as the metrics do", async () => {
+    const board = sampleBoard();
+    const live = board.running(1);
+    board.card(2, { column: "ready", queuedFor: ["claude"] });
+    board.store.pauses.set({ lane: "claude", cause: "signed-out", detail: "", since: 0, until: null });
+    board.store.pauses.set({ lane: "codex", cause: "rate-limited", detail: "", since: 0, until: 1 });
+    let workers = [{ name: "builder-1", lanes: ["codex"], running: 1, seenAt: board.now }];
+    const { text } = await serve(board, { allowances: () => [ALLOWANCE], workers: () => workers });
+
+    const page = await text("/lanes");
+    expect(page).toMatch(/Lane claude is paused because it is signed out.*<b>340<\/b> of 500.*4,321.*builder-1/s);
+    expect(page).not.toContain("Lane codex is paused");
+    expect((await text("/metrics")).split("\n")).toEqual(
+      expect.arrayContaining([
+        'laneway_cards{column="ready"} 1',
+        'laneway_lane_running{lane="codex"} 1',
+        'laneway_lane_queued{lane="claude"} 1',
+        'laneway_lane_paused{lane="claude"} 1',
+        'laneway_lane_paused{lane="codex"} 0',
+        'laneway_github_requests_remaining{installation="7",api="rest"} 4321',
+        'laneway_worker_running{worker="builder-1"} 1',
+      ]),
+    );
+
+    workers = [];
+    board.finish(live, { dollars: null });
+    await text("/metrics");
+    const later = await text("/metrics");
+    expect(later).toContain('laneway_runs_total{lane="codex",outcome="changed"} 1\n');
+    expect(later).not.toMatch(/builder-1|api="graphql"|laneway_run_dollars_total\{/);
+  });
+});

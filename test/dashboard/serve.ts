@@ -1,0 +1,68 @@
+import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { onTestFinished } from "vitest";
+import { type Sources, startDashboard } from "../../src/dashboard/index.ts";
+import { createSecrets } from "../../src/lanes/output/secrets.ts";
+import { createWorktrees } from "../../src/worktrees/index.ts";
+import { type SampleBoard, SHOP } from "../reports/sample.ts";
+
+function clonesOf({ config }: SampleBoard) {
+  return createWorktrees({ config, tokens: async () => "unused-token", secrets: createSecrets() }).clones;
+}
+
+export async function serve(board: SampleBoard, sources: Partial<Sources> = {}) {
+  const { config, store, logs } = board;
+  const clones = clonesOf(board);
+  const dashboard = await startDashboard({
+    config,
+    store,
+    logs,
+    clones,
+    allowances: () => [],
+    workers: () => [],
+    ...sources,
+  });
+  onTestFinished(dashboard.close);
+  const { origin, searchParams } = new URL(dashboard.url);
+  const token = searchParams.get("token");
+
+  function get(path: string) {
+    return fetch(origin + path, { headers: { authorization: `Bearer ${token}` } });
+  }
+
+  async function text(path: string) {
+    return (await get(path)).text();
+  }
+
+  return { ...dashboard, origin, token, get, text };
+}
+
+/** Two real commits in Laneway's clone of the shop, which differ in `cart.js`. */
+export async function commitChange(board: SampleBoard, before: string, after: string) {
+  const remote = join(board.folder, "remote");
+  const identity = [
+    "-c",
+    "user.name=maintainer",
+    "-c",
+    "user.email=maintainer@localhost",
+    "-c",
+    "commit.gpgSign=false",
+  ];
+
+  function git(...args: string[]) {
+    return execFileSync("git", ["-C", remote, ...identity, ...args], { encoding: "utf8" }).trim();
+  }
+
+  function commit(content: string) {
+    writeFileSync(join(remote, "cart.js"), content);
+    git("add", ".");
+    git("commit", "-m", "Change the cart");
+    return git("rev-parse", "HEAD");
+  }
+
+  execFileSync("git", ["init", "-b", "main", remote]);
+  const commits = { baseSha: commit(before), headSha: commit(after) };
+  await clonesOf(board).fetch({ id: SHOP, installationId: 7, fullName: "acme/shop", cloneUrl: remote }, ["main"]);
+  return commits;
+}

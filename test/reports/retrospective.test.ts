@@ -1,0 +1,124 @@
+import { describe, expect, it } from "vitest";
+import { readRetrospective } from "../../src/reports/retrospective.ts";
+import { retrospectiveMarkdown } from "../../src/reports/retrospective-markdown.ts";
+import { DAY, type SampleBoard, SITE, sampleBoard } from "./sample.ts";
+
+function week({ store, now }: SampleBoard, repositoryId?: number) {
+  return readRetrospective(store, now - 7 * DAY, now, repositoryId);
+}
+
+function raceOf(picked: string) {
+  const entry = { outcome: "changed", branch: null, checks: "passed", testProof: null, lines: 10 } as const;
+  return { race: ["codex", "claude"].map((lane) => ({ ...entry, lane, picked: lane === picked })) };
+}
+
+describe("the retrospective", () => {
+  it("gives each dispatched task one fate, and leaves out cards that never ran", () => {
+    const board = sampleBoard();
+    board.run(board.merged(1));
+    board.run(board.card(2, { column: "done" }));
+    board.run(board.card(3, { column: "blocked" }), { outcome: "failed" });
+    board.run(board.card(4, { column: null }));
+    board.run(board.card(5, { column: "review" }));
+    board.running(6);
+    board.card(7, { column: "ready" });
+
+    expect(week(board).total).toMatchObject({ dispatched: 6, merged: 1, closed: 1, deferred: 2, open: 2, passedOn: 0 });
+  });
+
+  it("judges a first pass only once it is settled", () => {
+    const board = sampleBoard();
+    const untouched = board.merged(1);
+    for (const purpose of ["work", "review", "resolve-conflict", "publish"] as const) board.run(untouched, { purpose });
+    const revised = board.card(2, { column: "review" });
+    for (const purpose of ["work", "revise"] as const) board.run(revised, { purpose });
+    board.run(board.card(3, { column: "blocked" }), { outcome: "failed" });
+    board.run(board.card(4, { column: "review" }));
+
+    expect(week(board).total.firstPass).toEqual({ accepted: 1, judged: 3, rate: 1 / 3 });
+  });
+
+  it("charges a merged pull request with its failed attempts, and with its runs from before the period", () => {
+    const board = sampleBoard();
+    const old = board.merged(1, { createdAt: board.now - 30 * DAY });
+    board.run(old, { ago: 20 * DAY, outcome: "failed", seconds: 100, dollars: 2 });
+    board.run(old, { seconds: 200, dollars: 3, lines: 30 });
+    board.run(board.merged(2), { seconds: 100, dollars: 1, lines: 10 });
+    board.run(board.merged(3, { createdAt: board.now - 30 * DAY }), { ago: 20 * DAY });
+
+    const { total, byDay } = week(board);
+    expect(total.perMerged).toEqual({ runs: 1.5, seconds: 200, dollars: 3, lines: 20, priced: 2 });
+    expect(byDay).toMatchObject([{ delivered: 2, unfinished: 0 }]);
+  });
+
+  it("keeps an unknown cost unknown, and out of the mean", () => {
+    const board = sampleBoard();
+    board.run(board.merged(1), { lane: "codex", dollars: null });
+    board.run(board.merged(2), { lane: "claude", dollars: 4 });
+    const partly = board.merged(3);
+    board.run(partly, { lane: "claude", dollars: null, outcome: "failed" });
+    board.run(partly, { lane: "claude", dollars: 1 });
+
+    const report = week(board);
+    expect(report.total).toMatchObject({ perMerged: { dollars: 4, priced: 1 }, spent: { dollars: 5, unpriced: 2 } });
+    expect(report.byLane[1]).toMatchObject({ lane: "codex", perMerged: { dollars: null }, spent: { dollars: null } });
+    expect(retrospectiveMarkdown(report)).toContain("at least $5.00");
+    expect(retrospectiveMarkdown(report)).not.toContain("$0.00");
+  });
+
+  it("holds a task against the lane that failed it, and credits the lane that took it over", () => {
+    const board = sampleBoard();
+    const card = board.merged(1);
+    board.run(card, { lane: "codex", outcome: "failed", dollars: 1 });
+    board.run(card, { lane: "claude", dollars: 5 });
+
+    expect(week(board)).toMatchObject({
+      total: { dispatched: 1, firstPass: { rate: 0 }, perMerged: { dollars: 6 } },
+      byLane: [
+        { lane: "claude", merged: 1, firstPass: { rate: 1 }, perMerged: { dollars: 5 } },
+        { lane: "codex", merged: 0, passedOn: 1, firstPass: { rate: 0 }, spent: { dollars: 1 } },
+      ],
+    });
+  });
+
+  it.each([
+    [{ lines: 100 }, "small"],
+    [{ lines: 101 }, "medium"],
+    [{ lines: 500 }, "medium"],
+    [{ lines: 501 }, "large"],
+    [{ lines: 5, size: "large" }, "large"],
+    [{ lines: 0 }, "unknown"],
+  ] as const)("sizes %o as %s", (details, size) => {
+    const board = sampleBoard();
+    board.run(board.merged(1), details);
+    expect(week(board).bySize).toMatchObject([{ size }]);
+  });
+
+  it("counts races entered and won, where a person's pick outranks the ranking", () => {
+    const board = sampleBoard();
+    board.run(board.merged(1), { purpose: "race", handoff: raceOf("codex") });
+    board.run(board.merged(2), { purpose: "race", handoff: raceOf("codex") });
+    const overruled = board.merged(3);
+    board.run(overruled, { purpose: "race", handoff: raceOf("codex") });
+    board.run(overruled, { purpose: "pick", lane: "claude", dollars: null, handoff: raceOf("claude") });
+
+    expect(week(board).byLane).toMatchObject([
+      { lane: "claude", merged: 1, races: { entered: 3, won: 1 } },
+      { lane: "codex", merged: 2, races: { entered: 3, won: 2 } },
+    ]);
+  });
+
+  it("narrows to one repository, and writes Markdown tables", () => {
+    const board = sampleBoard();
+    board.run(board.merged(1, { repositoryId: SITE }), { lane: "my_lane", seconds: 330, dollars: 1.5, lines: 42 });
+    board.run(board.merged(1));
+
+    expect(retrospectiveMarkdown(week(board, SITE))).toContain(
+      [
+        "| Lane     | Dispatched | Merged | Deferred |    First pass | Runs / PR | Time / PR | Cost / PR | Lines / PR |",
+        "| -------- | ---------: | -----: | -------: | ------------: | --------: | --------: | --------: | ---------: |",
+        "| my\\_lane |          1 |      1 |        0 | 100% (1 of 1) |         1 |    5m 30s |     $1.50 |         42 |\n\n",
+      ].join("\n"),
+    );
+  });
+});
