@@ -6,7 +6,7 @@ import { reference } from "../../reports/names.ts";
 import type { RunSummary } from "../../reports/runs.ts";
 import type { Sources } from "../sources.ts";
 import { bar } from "./charts.ts";
-import { type Content, cardPath, choices, empty, type Html, heading, laneChip, stat } from "./parts.ts";
+import { type Content, cardPath, choices, empty, type Html, heading, laneChip, runQuery, stat } from "./parts.ts";
 import type { Page } from "./shell.ts";
 
 /** A column shows its newest cards, and counts the rest. */
@@ -73,7 +73,7 @@ function columnOf({ column, title, count, cards }: BoardColumn): Html {
 
 function tileOf(card: CardSummary): Html {
   const { lane, pullRequest, liveRun } = card;
-  return html`<li><a class="tile" id="card-${card.repositoryId}-${card.issue}" href="${cardPath(card)}">
+  return html`<li><a class="tile" id="card-${card.repositoryId}-${card.issue}" href="${cardPath(card, liveRun ? runQuery(liveRun) : {})}">
     <small>${reference(card)}</small>
     <strong>${card.title}</strong>
     ${!SELF_EVIDENT.includes(card.rule) && html`<p class="why">${card.why}</p>`}

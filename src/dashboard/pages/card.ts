@@ -22,6 +22,7 @@ import {
   outcomeBadge,
   outsideLink,
   panel,
+  runQuery,
   when,
 } from "./parts.ts";
 import type { Page } from "./shell.ts";
@@ -108,7 +109,7 @@ function logView(run: Run): Html {
 function runList(card: CardDetail, current: RunSummary | undefined, now: number): Content {
   if (card.runs.length === 0) return null;
   const items = card.runs.map(
-    (run) => html`<li><a href="${cardPath(card, { run: run.id })}" aria-current="${String(run === current)}">
+    (run) => html`<li><a href="${cardPath(card, runQuery(run))}" aria-current="${String(run === current)}">
       <span>${laneChip(run.lane)} ${outcomeBadge(run.outcome)}</span>
       <small>${run.purpose}, attempt ${run.attempt} · ${when(run.startedAt, now)}</small></a></li>`,
   );

@@ -16,6 +16,7 @@ import {
   heading,
   laneChip,
   panel,
+  runQuery,
   table,
   when,
 } from "./parts.ts";
@@ -33,7 +34,9 @@ export function lanesPage(sources: Sources, now: number): Page {
 }
 
 function laneOf(lane: LaneLoad, live: RunSummary[], now: number): Html {
-  const runs = live.filter((run) => run.lane === lane.name).map((run) => html`<li>${cardLink(run)}</li>`);
+  const runs = live
+    .filter((run) => run.lane === lane.name)
+    .map((run) => html`<li>${cardLink(run, runQuery(run))}</li>`);
   return html`<section class="panel lane">
     <h2>${lane.name} ${stateOf(lane)}</h2>
     <small>${lane.agent}${lane.model !== null && ` · ${lane.model}`}</small>

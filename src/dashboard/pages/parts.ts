@@ -28,6 +28,11 @@ export function cardPath({ repositoryId, issue }: CardId, query: Record<string, 
   return `/cards/${repositoryId}/${issue}${search.size > 0 ? `?${search}` : ""}`;
 }
 
+/** A link to a live run names its log, so that the run's end does not take the log from under its reader. */
+export function runQuery(run: RunSummary): Record<string, string> {
+  return run.outcome === "running" ? { run: run.id, view: "log" } : { run: run.id };
+}
+
 export function badge(tone: Tone, label: string): Html {
   return html`<span class="badge tone-${tone}">${label}</span>`;
 }

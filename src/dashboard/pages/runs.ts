@@ -2,7 +2,18 @@ import { html } from "hono/html";
 import { DAY_MS, formatDollars, formatSeconds } from "../../reports/figures.ts";
 import { listRuns } from "../../reports/runs.ts";
 import type { Sources } from "../sources.ts";
-import { cardLink, choices, empty, heading, laneChip, lineCounts, outcomeBadge, table, when } from "./parts.ts";
+import {
+  cardLink,
+  choices,
+  empty,
+  heading,
+  laneChip,
+  lineCounts,
+  outcomeBadge,
+  runQuery,
+  table,
+  when,
+} from "./parts.ts";
 import type { Page } from "./shell.ts";
 
 const MOST_RUNS = 100;
@@ -11,7 +22,7 @@ const DAYS_SHOWN = 7;
 
 export function runsPage({ store, config }: Sources, lane: string | undefined, now: number): Page {
   const rows = listRuns(store, { lane, limit: MOST_RUNS, since: now - DAYS_SHOWN * DAY_MS }, now).map((run) => [
-    cardLink(run, { run: run.id }),
+    cardLink(run, runQuery(run)),
     outcomeBadge(run.outcome),
     laneChip(run.lane),
     run.attempt > 1 ? `${run.purpose}, attempt ${run.attempt}` : run.purpose,
