@@ -41,6 +41,7 @@ test("a rejected token is replaced once, and no token reaches a URL or the confi
   await expect(world.clones.fetch(world.repository, ["main"])).rejects.toThrow(/git fetch failed/);
 
   expect(world.issued).toHaveLength(5);
+  expect(world.rejected).toEqual([world.issued[0], world.issued[3]]);
   expect(JSON.stringify(world.requests.map(({ url }) => url))).not.toContain("ghs_");
   expect(readFileSync(join(world.clone, "config"), "utf8")).not.toMatch(/ghs_|Authorization/);
 });

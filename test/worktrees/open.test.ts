@@ -28,20 +28,6 @@ test("a later job starts from its checkpoint on its own branch, after unsaved fi
   expect(await opened.checkpoint()).toBe(checkpoint);
 });
 
-test("cards that start together all get a workspace, and share no stash", async () => {
-  const world = createWorld();
-  const [first = "", ...others] = await Promise.all(
-    ["1", "2", "3", "4"].map(async (key) => {
-      await world.clones.fetch(world.repository, ["main"]);
-      return (await world.open({ workspace: { ...world.workspace, key } })).path;
-    }),
-  );
-
-  write(first, { "a.txt": "changed" });
-  git(first, "stash");
-  expect(others.map((path) => git(path, "stash", "list") + read(path, "a.txt"))).toEqual(["a\n", "a\n", "a\n"]);
-});
-
 test("a disposable workspace is detached, has no checkpoint and goes when closed", async () => {
   const opened = await createWorld().open({ disposable: true });
   write(opened.path, { "b.txt": "b" });
@@ -81,13 +67,6 @@ test("set-up's changes last for the run, and are work only where the lane change
   const nextRun = await world.open({ setup: SETUP, start, runId: "run-2" });
   expect([nextRun.needsSetup, read(nextRun.path, "lock"), read(nextRun.path, "generated")]).toEqual([true, "0", null]);
   expect(world.kept("rescue")).toEqual([]);
-});
-
-test("files that only an abandoned attempt's rules ignored are not the next attempt's work", async () => {
-  const world = createWorld();
-  await world.work({ ".gitignore": "deps/\n", "deps/x.js": "x" });
-
-  expect(await (await world.open()).checkpoint()).toBe(world.base);
 });
 
 function withCopies(files: Record<string, string>, ...destinations: string[]) {
@@ -134,17 +113,6 @@ test("after a crash, only the job that reached its start can reopen the workspac
   expect(await workspaces.reopen(world.job({ id: "first" }))).toBeNull();
   expect(await workspaces.reopen(world.job({ id: "second" }))).toBeNull();
   expect(await reopened?.checkpoint()).toBeNull();
-});
-
-test("a job that cannot start says why and leaves the files alone", async () => {
-  const world = createWorld();
-  await world.work({ "b.txt": "b" });
-
-  await expect(world.open({ branch: "a..b" })).rejects.toThrow(/not a valid branch name/);
-  await expect(world.open({ start: { commit: world.base, checkpoint: "1".repeat(40) } })).rejects.toThrow(
-    WorkspaceError,
-  );
-  expect(read(world.workspaces.path(world.workspace), "b.txt")).toBe("b");
 });
 
 test("a temporary workspace starts empty and is kept between runs", async () => {

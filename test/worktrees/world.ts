@@ -75,7 +75,9 @@ export function createWorld(files: Files = { "a.txt": "a\n" }, settings: (root: 
     redact: (text: string) => [...values].reduce((rest, value) => rest.replaceAll(value, "***"), text),
   };
   const issued: string[] = [];
-  async function tokens(_: unknown, access: string) {
+  const rejected: string[] = [];
+  async function tokens(_: unknown, access: string, turnedDown?: string) {
+    if (turnedDown) rejected.push(turnedDown);
     const token = `ghs_${access}_${issued.length}_token`;
     issued.push(token);
     return token;
@@ -98,7 +100,7 @@ export function createWorld(files: Files = { "a.txt": "a\n" }, settings: (root: 
 
   return {
     ...worktrees,
-    ...{ root, remote, base, dataDir, clone, config, repository, workspace, secrets, issued, restart, job },
+    ...{ root, remote, base, dataDir, clone, config, repository, workspace, secrets, issued, rejected, restart, job },
     async open(changes: Partial<Job> = {}) {
       if (!existsSync(clone)) await worktrees.clones.fetch(repository, ["main"]);
       return worktrees.workspaces.open(job(changes));

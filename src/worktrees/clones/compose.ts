@@ -4,6 +4,7 @@ import type { OperatorConfig } from "../../config/operator.ts";
 import { inherit } from "../git/environment.ts";
 import { identityEnvironment, parentFlags, privateCommit, treeOf } from "../git/objects.ts";
 import { type Git, GitError } from "../git/run.ts";
+import { changesBetween } from "../git/trees.ts";
 import type { Clone } from "./clone.ts";
 import { mergeTrees } from "./history.ts";
 import { looksDamaged } from "./repair.ts";
@@ -24,11 +25,9 @@ export async function compose(
   if (conflicts.length > 0) return { kind: "conflict", files: conflicts.map((file) => secrets.redact(file)) };
 
   const parents = merged === null ? [onto] : [...new Set([onto, merged])];
-  const [trees, files] = await Promise.all([
-    clone.git.lines(["rev-parse", tree, treeOf(onto)]),
-    newFiles(clone, parents, tree),
-  ]);
-  if (parents.length === 1 && trees[0] === trees[1]) return { kind: "empty" };
+  const diffs = await Promise.all(parents.map((parent) => changesBetween(clone.git, parent, tree, ["-M"])));
+  if (parents.length === 1 && diffs.flat().length === 0) return { kind: "empty" };
+  const files = newFiles(diffs);
 
   const values = secrets.values().filter((value) => value.trim() !== "");
   const message = composition.message.replaceAll("\0", "");

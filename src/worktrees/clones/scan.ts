@@ -2,7 +2,7 @@ import { readFile } from "node:fs/promises";
 import { lfsObjectFile, lfsObjectId } from "../git/lfs.ts";
 import { readBlobs } from "../git/objects.ts";
 import { ifPresent, toRaw, toText } from "../git/paths.ts";
-import { ABSENT, changesBetween, type Entry, isBlob } from "../git/trees.ts";
+import { ABSENT, type Change, type Entry, isBlob } from "../git/trees.ts";
 import type { Clone } from "./clone.ts";
 
 /** A file that differs from every parent's version of it. */
@@ -13,15 +13,15 @@ export interface NewFile {
 
 const CONFLICT_MARKER = /^(<{7,}|>{7,})( |\r?$)/gm;
 
-export async function newFiles(clone: Clone, parents: string[], tree: string): Promise<NewFile[]> {
-  const diffs = await Promise.all(parents.map((parent) => changesBetween(clone.git, parent, tree, ["-M"])));
+/** Takes a commit's changes from each of its parents. */
+export function newFiles(diffs: Change[][]): NewFile[] {
   const files = new Map<string, NewFile>();
   for (const { before, after } of diffs.flat()) {
     const file = files.get(after.path) ?? { entry: after, earlier: [] };
     file.earlier.push(before);
     files.set(after.path, file);
   }
-  return [...files.values()].filter(({ entry, earlier }) => entry.mode !== ABSENT && earlier.length === parents.length);
+  return [...files.values()].filter(({ entry, earlier }) => entry.mode !== ABSENT && earlier.length === diffs.length);
 }
 
 /** The files whose name or content gains one of the values. One that was there before is already public. */

@@ -26,8 +26,6 @@ export interface Source {
   lfs: Grants["lfs"];
 }
 
-/** A worker for each core, once there are enough files to repay starting them. */
-const PARALLEL = { "checkout.workers": "0", "checkout.thresholdForParallelism": "1000" };
 const NEEDS_LFS = /filter '?lfs'? failed/;
 const IMPOSSIBLE_PATH = /invalid path|File name too long/;
 const LFS_OBJECT_GONE = /does not exist|\[40[34]\]|not found|quota|budget|missing object/i;
@@ -74,7 +72,7 @@ export async function copyIndex(from: string, to: string): Promise<void> {
 /** Makes the files those of `tree`, removing the index's other files. Save them first. */
 export async function checkOut(checkout: Checkout, tree: string, source: Source): Promise<void> {
   await unlockIndex(checkout);
-  const git = gitIn(checkout).with({ settings: { ...PARALLEL, ...lfsServer(source.url) } });
+  const git = gitIn(checkout).with({ settings: lfsServer(source.url) });
   if (source.lfs === "pointers") return readTree(git.with({ env: { GIT_LFS_SKIP_SMUDGE: "1" } }), tree);
   try {
     // A required filter with no command stops at the first LFS file, so other repositories pay nothing to find out.

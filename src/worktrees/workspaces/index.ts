@@ -63,7 +63,7 @@ function laneFolder(config: OperatorConfig, lane: string): string {
 async function open(site: Site, job: Job, config: OperatorConfig): Promise<WorkspaceRecord> {
   // Until the last line the record names no job, so a crash cannot pass a half-made workspace off as anyone's work.
   const claimed = { ...(await claim(site, job.workspace, config)), jobId: null };
-  await writeRecord(site, claimed);
+  await writeRecord(site, claimed, { flush: claimed.baseline !== null });
   const grants = grantsFor(config, job.repository.fullName);
   const prepared =
     claimed.kind === "worktree"

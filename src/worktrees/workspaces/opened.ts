@@ -38,7 +38,7 @@ export class OpenedWorkspace implements OpenWorkspace {
 
   readonly finishSetup = async (): Promise<void> => {
     await this.#whileOurs(async (record) => {
-      const { baseline } = record;
+      const baseline = this.#job.setup === null ? null : record.baseline;
       const noted = baseline && (await mending(this.#site.clone, () => noteSetup(this.#site, record, baseline)));
       await writeRecord(this.#site, { ...(noted ?? record), setupRunId: this.#job.runId });
     });

@@ -52,7 +52,7 @@ export async function prepareWorktree(
   for (const submodule of submodules) await checkOutSubmodule(site, submodule, source);
 
   const record = { ...previous, baseline, copied, submodules };
-  if (copies.size > 0) await writeRecord(site, record);
+  if (copies.size > 0) await writeRecord(site, record, { flush: reused });
   await copyIn(site.folder, copies);
   return reused ? noteLeftovers(site, record, baseline) : record;
 }

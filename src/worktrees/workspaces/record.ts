@@ -70,6 +70,7 @@ export async function readRecord(site: Site): Promise<WorkspaceRecord | null> {
   }
 }
 
-export function writeRecord(site: Site, record: WorkspaceRecord): Promise<void> {
-  return replaceFile(join(site.stateFolder, "record.json"), JSON.stringify(record), { flush: true });
+/** Flush only what must be on disk before the next change to the files: it can mean waiting for a whole checkout. */
+export function writeRecord(site: Site, record: WorkspaceRecord, { flush = false } = {}): Promise<void> {
+  return replaceFile(join(site.stateFolder, "record.json"), JSON.stringify(record), { flush });
 }

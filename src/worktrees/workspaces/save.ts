@@ -23,11 +23,10 @@ function commitWork({ clone }: Site, baseline: Baseline, tree: string): Promise<
 export async function checkpoint(site: Site, record: WorkspaceRecord, baseline: Baseline): Promise<string> {
   const checkout = checkoutOf(site);
   const { tree } = await stageWork(checkout, baseline, record.copied);
-  await rescueLaneCommits(checkout, baseline.commit);
-  await rescueSubmodules(site, record);
-  if (tree === baseline.tree) return baseline.files;
-  const commit = await commitWork(site, baseline, tree);
-  await site.clone.keep("checkpoints", commit);
+  const commit = tree === baseline.tree ? baseline.files : await commitWork(site, baseline, tree);
+  if (commit !== baseline.files) await site.clone.keep("checkpoints", commit);
+  // These may fail without costing the checkpoint: `rescue` insists on both before anything is replaced.
+  await Promise.allSettled([rescueLaneCommits(checkout, baseline.commit), rescueSubmodules(site, record)]);
   return commit;
 }
 

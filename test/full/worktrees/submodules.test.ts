@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { WorkspaceError } from "../../src/board/ports/git.ts";
-import { commit, createWorld, git, init, read, write } from "./world.ts";
+import { WorkspaceError } from "../../../src/board/ports/git.ts";
+import { commit, createWorld, git, init, read, write } from "../../worktrees/world.ts";
 
 function addSubmodule(repository: string, path: string, url: string, id: string) {
   write(repository, { ".gitmodules": `[submodule "${path}"]\n\tpath = ${path}\n\turl = ${url}\n` });

@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { createWorld, git } from "./world.ts";
+import { createWorld, git } from "../../worktrees/world.ts";
 
 test("a checkpoint travels in a bundle, which is verified and moves no branch", async () => {
   const [worker, coordinator] = [createWorld(), createWorld()];

@@ -1,9 +1,9 @@
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { cloneFinder } from "../../src/worktrees/clones/clone.ts";
-import { tidy } from "../../src/worktrees/clones/tidy.ts";
-import { commit, createWorld, git, read, write } from "./world.ts";
+import { cloneFinder } from "../../../src/worktrees/clones/clone.ts";
+import { tidy } from "../../../src/worktrees/clones/tidy.ts";
+import { commit, createWorld, git, read, write } from "../../worktrees/world.ts";
 
 type World = ReturnType<typeof createWorld>;
 
