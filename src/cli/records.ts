@@ -1,4 +1,5 @@
 import type { Card } from "../board/model/card.ts";
+import { laneNamed, laneNames } from "../board/model/lanes.ts";
 import type { Repository } from "../board/model/repository.ts";
 import type { Store } from "../board/ports/store.ts";
 import { loadOperatorConfig } from "../config/load.ts";
@@ -43,10 +44,9 @@ export function findCard(store: Store, { repository, number }: CardName): Card {
 
 /** The lane that a name or an alias stands for, in any letter case. */
 export function findLane(config: OperatorConfig, written: string): string {
-  const wanted = written.trim().toLowerCase();
-  const known = Object.keys(config.lanes);
-  const lane = known.find((name) => name === wanted || config.lanes[name]?.aliases.includes(wanted));
-  if (lane !== undefined) return lane;
+  const lane = laneNamed(config, written);
+  if (lane !== null) return lane;
+  const known = laneNames(config);
   const fix = known.length > 0 ? suggestion(written, known) : "The operator's file names no lane.";
   throw new Error(`There is no lane "${written}". ${fix}`);
 }

@@ -58,11 +58,11 @@ export function readRetrospective(store: Store, since: number, now: number, repo
 
 function byLane(tasks: Task[]): LaneTally[] {
   const shares = tasks.flatMap(sharesOf);
-  const races = tasks.flatMap((task) => task.races);
-  const lanes = new Set([...shares.map((share) => share.lane), ...races.flatMap((race) => race.entered)]);
+  const races = tasks.flatMap((task) => task.runs).filter((run) => run.purpose === "race");
+  const lanes = new Set([...shares.map((share) => share.lane), ...races.flatMap((race) => race.raced)]);
   return [...lanes].sort().map((lane) => {
     const own = shares.filter((share) => share.lane === lane);
-    const entered = races.filter((race) => race.entered.includes(lane));
+    const entered = races.filter((race) => race.raced.includes(lane));
     const won = entered.filter((race) => race.winner === lane);
     return { lane, ...tally(own), races: { entered: entered.length, won: won.length }, bySize: bySize(own) };
   });

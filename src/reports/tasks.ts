@@ -28,7 +28,7 @@ export interface Effort {
   dollars: number | null;
   lines: number;
   raced: string[];
-  picked: string | null;
+  winner: string | null;
 }
 
 export interface Task {
@@ -41,7 +41,6 @@ export interface Task {
   lines: number;
   /** Oldest first. */
   runs: Effort[];
-  races: { entered: string[]; winner: string | null }[];
 }
 
 const FATES: Record<Column, Fate> = {
@@ -72,7 +71,6 @@ export function readTasks(store: Store, since: number, repositoryId?: number): T
 
 function effortOf(run: Run): Effort {
   const handoff = run.conclusion?.handoff;
-  const candidates = handoff?.race ?? [];
   const ending = run.conclusion?.next === "review" ? "delivered" : "unfinished";
   return {
     lane: laneOf(run),
@@ -83,14 +81,14 @@ function effortOf(run: Run): Effort {
     seconds: handoff?.usage.seconds ?? 0,
     dollars: handoff?.usage.dollars ?? null,
     lines: handoff ? handoff.totals.added + handoff.totals.removed : 0,
-    raced: candidates.map((candidate) => candidate.lane),
-    picked: candidates.find((candidate) => candidate.picked)?.lane ?? null,
+    raced: handoff?.race?.map((candidate) => candidate.lane) ?? [],
+    winner: handoff?.race && ending === "delivered" ? handoff.lane : null,
   };
 }
 
 function taskOf(card: Card, efforts: Effort[]): Task | null {
-  const runs = efforts.filter((effort) => !CLERICAL.includes(effort.purpose));
-  const author = efforts.findLast((effort) => isPass(effort) || effort.purpose === "pick") ?? runs.at(-1);
+  const runs = creditPicks(efforts).filter((effort) => !CLERICAL.includes(effort.purpose));
+  const author = runs.findLast(isPass) ?? runs.at(-1);
   if (!author) return null;
 
   const lines = efforts.findLast((effort) => effort.lines > 0)?.lines ?? 0;
@@ -102,7 +100,6 @@ function taskOf(card: Card, efforts: Effort[]): Task | null {
     firstPass: firstPassOf(fate, runs),
     lines,
     runs,
-    races: racesOf(efforts),
   };
 }
 
@@ -139,14 +136,15 @@ function sizeOf(lines: number): SizeClass {
   return lines <= SIZE_LIMITS.medium ? "medium" : "large";
 }
 
-/** A person's later pick outranks the ranking. */
-function racesOf(efforts: Effort[]): Task["races"] {
-  const races: Task["races"] = [];
+/** A person's later pick outranks the ranking, and makes the race that lane's run. */
+function creditPicks(efforts: Effort[]): Effort[] {
+  const credited: Effort[] = [];
   for (const effort of efforts) {
-    const latest = races.at(-1);
-    if (effort.purpose === "race" && effort.raced.length > 0)
-      races.push({ entered: effort.raced, winner: effort.picked });
-    if (effort.purpose === "pick" && effort.outcome === "delivered" && latest) latest.winner = effort.lane;
+    const race = credited.findLast((earlier) => earlier.purpose === "race");
+    if (race && effort.purpose === "pick" && effort.outcome === "delivered") {
+      Object.assign(race, { lane: effort.lane, winner: effort.lane });
+    }
+    credited.push({ ...effort });
   }
-  return races;
+  return credited;
 }

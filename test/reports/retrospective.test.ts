@@ -101,10 +101,11 @@ describe("the retrospective", () => {
     const overruled = board.merged(3);
     board.run(overruled, { purpose: "race", handoff: raceOf("codex") });
     board.run(overruled, { purpose: "pick", lane: "claude", dollars: null, handoff: raceOf("claude") });
+    board.run(board.card(4, { column: "blocked" }), { purpose: "race", outcome: "failed", handoff: raceOf("codex") });
 
     expect(week(board).byLane).toMatchObject([
-      { lane: "claude", merged: 1, races: { entered: 3, won: 1 } },
-      { lane: "codex", merged: 2, races: { entered: 3, won: 2 } },
+      { lane: "claude", merged: 1, races: { entered: 4, won: 1 }, perMerged: { runs: 1, dollars: 1 } },
+      { lane: "codex", merged: 2, races: { entered: 4, won: 2 }, passedOn: 0 },
     ]);
   });
 
