@@ -1,0 +1,90 @@
+import type { Mode, Progress } from "../../board/model/job.ts";
+import type { Usage } from "../../board/model/usage.ts";
+import type { LaneConfig } from "../../config/operator.ts";
+import type { Variables } from "../environment.ts";
+
+export type Billing = NonNullable<LaneConfig["billing"]>;
+
+/** Where and how one run of an agent takes place. */
+export interface Setting {
+  lane: LaneConfig;
+  mode: Mode;
+  /** The API key, unless the lane is billed by subscription. */
+  key: string | null;
+  workspace: string;
+  /** The lane's lasting home, which its runs share. */
+  home: string;
+  /** A home folder for this run alone, so that nothing another run wrote is read as settings. */
+  freshHome: string;
+  /** A folder for this run's settings, which the agent cannot change. */
+  settings: string;
+  /** The folders besides the workspace that the agent's commands must be able to write. */
+  writable: string[];
+  inputs: string;
+  /** Whether the agent's commands may use the network. */
+  network: boolean;
+  /** The conversation to take up again. */
+  resume: string | null;
+}
+
+export interface Invocation {
+  args: string[];
+  env: Variables;
+  /** Files to write first, by path. */
+  files?: Record<string, string>;
+  /** Symbolic links to make first: the path of each, and the path in the lane's home that it leads to. */
+  links?: Record<string, string>;
+  /** Files and folders to remove first, since the CLI would start what an earlier run left in them. */
+  cleared?: string[];
+  /** Paths in the workspace that the CLI would load code or variables from, whatever its flags say. */
+  masked?: string[];
+}
+
+export interface ModelError {
+  text: string;
+  status?: number | null | undefined;
+}
+
+/** What one event of a CLI tells. */
+export interface Observation {
+  conversation?: string;
+  /** What the agent is doing, in a line. */
+  activity?: string;
+  /** What a tool printed. */
+  output?: string;
+  message?: string;
+  /** The next piece of a message that arrives in pieces. */
+  fragment?: string;
+  checklist?: Progress["checklist"];
+  /** Usage to add to this run's. With an `id`, it replaces the last report if that had the same one. */
+  spent?: Partial<Usage> & { id?: string };
+  /** Usage of this whole run. */
+  runTotal?: Partial<Usage>;
+  /** Usage of the whole conversation, earlier runs included. */
+  conversationTotal?: Partial<Usage>;
+  /** The model's latest refusal, which the CLI may still be retrying. */
+  error?: ModelError;
+  /** When a rate limit lifts. */
+  retryAt?: number;
+  /** Set by the CLI's final event. */
+  succeeded?: boolean;
+}
+
+/** What is particular to one coding agent's CLI. Pure: the runner does the starting and the writing. */
+export interface Agent {
+  /** The program's usual name. Null where the lane names its own. */
+  program: string | null;
+  /** How to get the program. */
+  install: string;
+  /** The variables that can hold its API key, in order of preference. */
+  keyVariables: string[];
+  /** Arguments that would switch off a safeguard, matched against the lane's `args` joined by spaces. */
+  bypass: RegExp | null;
+  /** The repository's instruction files that the CLI does not read itself. The first that exists joins the task. */
+  unreadGuides: string[];
+  /** Null for a program that has no login. */
+  login: ((home: string) => Pick<Invocation, "args" | "env">) | null;
+  invoke(setting: Setting): Invocation;
+  /** Null for a program that prints plain text, whose exit status is then its outcome. */
+  observe: ((event: unknown) => Observation) | null;
+}

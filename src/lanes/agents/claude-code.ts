@@ -1,0 +1,135 @@
+import { z } from "zod";
+import type { Usage } from "../../board/model/usage.ts";
+import type { Agent, Invocation, Observation, Setting } from "./agent.ts";
+import { observeTool } from "./tools.ts";
+
+const QUIET = { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1", DISABLE_AUTOUPDATER: "1", DISABLE_TELEMETRY: "1" };
+/** Its own default of ten holds a slot for three minutes, which pausing the lane does better. */
+const RETRIES = "4";
+
+const tokens = z.number().default(0);
+const usageSchema = z.object({
+  input_tokens: tokens,
+  cache_creation_input_tokens: tokens,
+  cache_read_input_tokens: tokens,
+  output_tokens: tokens,
+});
+
+const blockSchema = z.object({
+  text: z.string().optional(),
+  name: z.string().optional(),
+  input: z.unknown().optional(),
+  content: z.string().optional().catch(undefined),
+});
+
+const eventSchema = z.discriminatedUnion("type", [
+  z.object({
+    type: z.literal("system"),
+    subtype: z.string(),
+    session_id: z.string().optional(),
+    error: z.string().optional(),
+    error_status: z.number().nullish(),
+  }),
+  z.object({
+    type: z.literal("assistant"),
+    message: z.object({ id: z.string().default(""), content: z.array(blockSchema), usage: usageSchema.optional() }),
+    error: z.string().optional(),
+  }),
+  z.object({ type: z.literal("user"), message: z.object({ content: z.array(blockSchema) }) }),
+  z.object({
+    type: z.literal("rate_limit_event"),
+    rate_limit_info: z.object({ status: z.literal("rejected"), resetsAt: z.number() }),
+  }),
+  z.object({
+    type: z.literal("result"),
+    subtype: z.string(),
+    is_error: z.boolean(),
+    result: z.string().optional(),
+    errors: z.array(z.string()).optional(),
+    api_error_status: z.number().nullish(),
+    total_cost_usd: z.number().nullable().default(null),
+    usage: usageSchema.optional(),
+  }),
+]);
+
+export const claudeCode: Agent = {
+  program: "claude",
+  install: "Install it with `npm install --global @anthropic-ai/claude-code`.",
+  keyVariables: ["ANTHROPIC_API_KEY"],
+  bypass: /--(?:allow-)?dangerously-\S+|bypassPermissions|--setting-sources/,
+  unreadGuides: ["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"],
+  login: (home) => ({ args: ["auth", "login"], env: { HOME: home, CLAUDE_CONFIG_DIR: home } }),
+  invoke,
+  observe,
+};
+
+function invoke({ lane, key, home, freshHome, writable, inputs, resume }: Setting): Invocation {
+  return {
+    args: [
+      ...["--print", "--output-format", "stream-json", "--verbose"],
+      ...["--permission-mode", "acceptEdits", "--permission-prompts", "none"],
+      ...["--tools", "Bash,Read,Edit,Write,Glob,Grep,TodoWrite", "--allowedTools", "Bash"],
+      ...["--add-dir", inputs, ...writable],
+      ...["--setting-sources", "", "--strict-mcp-config", "--disable-slash-commands"],
+      ...(lane.model ? ["--model", lane.model] : []),
+      ...(resume ? ["--resume", resume] : []),
+      ...lane.args,
+    ],
+    env: {
+      ...QUIET,
+      HOME: freshHome,
+      CLAUDE_CONFIG_DIR: home,
+      CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1",
+      CLAUDE_CODE_MAX_RETRIES: RETRIES,
+      ...(key ? { ANTHROPIC_API_KEY: key } : {}),
+      ...(lane.baseUrl ? { ANTHROPIC_BASE_URL: lane.baseUrl } : {}),
+    },
+  };
+}
+
+function observe(raw: unknown): Observation {
+  const event = eventSchema.safeParse(raw).data;
+  switch (event?.type) {
+    case undefined:
+      return {};
+    case "system":
+      if (event.subtype === "init" && event.session_id) return { conversation: event.session_id };
+      if (event.subtype !== "api_retry") return {};
+      return {
+        error: { text: event.error_status ? `${event.error}` : "Connection error", status: event.error_status },
+      };
+    case "assistant": {
+      // A refusal by the API is printed as if the model had said it. The result repeats it.
+      if (event.error) return {};
+      const { id, content, usage } = event.message;
+      return Object.assign(usage ? { spent: { id, ...usageOf(usage) } } : {}, ...content.map(observeBlock));
+    }
+    case "user":
+      return { output: event.message.content.map((block) => block.content ?? "").join("\n") };
+    case "rate_limit_event":
+      return { retryAt: event.rate_limit_info.resetsAt * 1000 };
+    case "result": {
+      const totals = {
+        runTotal: event.usage ? usageOf(event.usage) : {},
+        conversationTotal: { dollars: event.total_cost_usd },
+      };
+      // A failure of the API still has the subtype "success".
+      if (!event.is_error) return { ...totals, succeeded: true };
+      const text = event.result ?? event.errors?.join("\n") ?? event.subtype;
+      return { ...totals, succeeded: false, error: { text, status: event.api_error_status } };
+    }
+  }
+}
+
+function observeBlock(block: z.infer<typeof blockSchema>): Observation {
+  if (block.name) return observeTool(block.name, block.input);
+  return block.text ? { message: block.text } : {};
+}
+
+function usageOf(usage: z.infer<typeof usageSchema>): Partial<Usage> {
+  return {
+    inputTokens: usage.input_tokens + usage.cache_creation_input_tokens + usage.cache_read_input_tokens,
+    cachedTokens: usage.cache_read_input_tokens,
+    outputTokens: usage.output_tokens,
+  };
+}

@@ -1,0 +1,108 @@
+import { join } from "node:path";
+import { z } from "zod";
+import type { Agent, Invocation, Observation, Setting } from "./agent.ts";
+
+const itemSchema = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("agent_message"), text: z.string() }),
+  z.object({ type: z.literal("command_execution"), command: z.string(), aggregated_output: z.string().default("") }),
+  z.object({ type: z.literal("file_change"), changes: z.array(z.object({ path: z.string() })) }),
+  z.object({ type: z.literal("todo_list"), items: z.array(z.object({ text: z.string(), completed: z.boolean() })) }),
+]);
+
+const eventSchema = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("thread.started"), thread_id: z.string() }),
+  z.object({ type: z.literal(["item.started", "item.updated", "item.completed"]), item: itemSchema }),
+  z.object({
+    type: z.literal("turn.completed"),
+    usage: z.object({ input_tokens: z.number(), cached_input_tokens: z.number(), output_tokens: z.number() }).nullish(),
+  }),
+  z.object({ type: z.literal("turn.failed"), error: z.object({ message: z.string() }) }),
+  z.object({ type: z.literal("error"), message: z.string() }),
+]);
+
+export const codex: Agent = {
+  program: "codex",
+  install: "Install it with `npm install --global @openai/codex`.",
+  keyVariables: ["CODEX_API_KEY", "OPENAI_API_KEY"],
+  bypass: /--dangerously-\S+|--yolo|danger-full-access|--trust\b|trust_level|--approve-for-me/,
+  unreadGuides: [],
+  login: (home) => ({ args: ["login", "--device-auth"], env: { HOME: home, CODEX_HOME: home } }),
+  invoke,
+  observe,
+};
+
+function invoke(setting: Setting): Invocation {
+  const { lane, key, home, resume } = setting;
+  return {
+    args: [
+      ...["exec", "--json", "--skip-git-repo-check", "--ignore-user-config", "--ignore-rules"],
+      ...["--sandbox", "workspace-write", ...setting.writable.flatMap((folder) => ["--add-dir", folder])],
+      ...Object.entries(options(setting)).flatMap(([name, value]) => ["-c", `${name}=${JSON.stringify(value)}`]),
+      ...(lane.model ? ["--model", lane.model] : []),
+      ...lane.args,
+      ...(resume ? ["resume", resume] : []),
+      "-",
+    ],
+    env: { HOME: setting.freshHome, CODEX_HOME: home, ...(key ? { CODEX_API_KEY: key } : {}) },
+    cleared: [".env", "hooks.json", "AGENTS.md", "AGENTS.override.md"].map((name) => join(home, name)),
+  };
+}
+
+function options({ lane, key, network }: Setting): Record<string, unknown> {
+  const provider = {
+    model_provider: "lane",
+    "model_providers.lane.name": "lane",
+    "model_providers.lane.base_url": lane.baseUrl,
+    "model_providers.lane.wire_api": "responses",
+    ...(key
+      ? { "model_providers.lane.env_key": "CODEX_API_KEY" }
+      : { "model_providers.lane.requires_openai_auth": true }),
+  };
+  return {
+    approval_policy: "never",
+    check_for_update_on_startup: false,
+    web_search: "disabled",
+    "analytics.enabled": false,
+    "features.plugins": false,
+    "features.apps": false,
+    "features.hooks": false,
+    "features.unbounded_connection_retries": false,
+    "sandbox_workspace_write.network_access": network,
+    "shell_environment_policy.exclude": ["CODEX_API_KEY"],
+    ...(lane.baseUrl ? provider : {}),
+  };
+}
+
+function observe(raw: unknown): Observation {
+  const event = eventSchema.safeParse(raw).data;
+  switch (event?.type) {
+    case undefined:
+      return {};
+    case "thread.started":
+      return { conversation: event.thread_id };
+    case "error":
+      return { error: { text: event.message } };
+    case "turn.failed":
+      return { succeeded: false, error: { text: event.error.message } };
+    case "turn.completed": {
+      if (!event.usage) return { succeeded: true };
+      const { input_tokens: inputTokens, cached_input_tokens: cachedTokens, output_tokens: outputTokens } = event.usage;
+      return { succeeded: true, conversationTotal: { inputTokens, cachedTokens, outputTokens } };
+    }
+    default:
+      return observeItem(event.item, event.type === "item.completed");
+  }
+}
+
+function observeItem(item: z.infer<typeof itemSchema>, completed: boolean): Observation {
+  switch (item.type) {
+    case "agent_message":
+      return completed ? { message: item.text } : {};
+    case "command_execution":
+      return completed ? { output: item.aggregated_output } : { activity: `$ ${item.command}` };
+    case "file_change":
+      return completed ? { activity: `edit ${item.changes.map((change) => change.path).join(", ")}` } : {};
+    case "todo_list":
+      return { checklist: item.items.map(({ text, completed: done }) => ({ text, done })) };
+  }
+}

@@ -1,0 +1,115 @@
+import { join } from "node:path";
+import { z } from "zod";
+import type { Agent, Invocation, Observation, Setting } from "./agent.ts";
+import { observeTool } from "./tools.ts";
+
+/** What Gemini keeps beside its settings that must last: the login and the conversations. */
+const LASTING = ["oauth_creds.json", "google_accounts.json", "projects.json", "tmp"];
+/** Its own default of ten holds a slot for nearly four minutes, which pausing the lane does better. */
+const ATTEMPTS = 3;
+
+/** Without the first rule the shell tool is not offered at all. */
+const POLICY = `
+[[rule]]
+toolName = "run_shell_command"
+decision = "allow"
+priority = 100
+allowRedirection = true
+
+[[rule]]
+toolName = ["web_fetch", "google_web_search"]
+decision = "deny"
+priority = 100
+`;
+
+const eventSchema = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("init"), session_id: z.string() }),
+  z.object({ type: z.literal("message"), role: z.literal("assistant"), content: z.string() }),
+  z.object({ type: z.literal("tool_use"), tool_name: z.string(), parameters: z.unknown() }),
+  z.object({ type: z.literal("tool_result"), output: z.string().default("") }),
+  z.object({
+    type: z.literal("result"),
+    status: z.string(),
+    error: z.object({ message: z.string() }).optional(),
+    stats: z.object({ input_tokens: z.number(), output_tokens: z.number(), cached: z.number() }).optional(),
+  }),
+]);
+
+export const gemini: Agent = {
+  program: "gemini",
+  install: "Install it with `npm install --global @google/gemini-cli`.",
+  keyVariables: ["GEMINI_API_KEY"],
+  bypass: /yolo|(?<!\S)-y\b/,
+  unreadGuides: ["AGENTS.md"],
+  // It has no login command: started by hand, it offers to sign in.
+  login: (home) => ({ args: [], env: { HOME: home, NO_BROWSER: "true" } }),
+  invoke,
+  observe,
+};
+
+function invoke(setting: Setting): Invocation {
+  const { lane, key, home, freshHome, resume } = setting;
+  const policy = join(setting.settings, "policy.toml");
+  const state = join(freshHome, ".gemini");
+  return {
+    args: [
+      // Unlike trust given by a setting, `--skip-trust` starts none of the checkout's hooks or servers.
+      ...["--output-format", "stream-json", "--approval-mode", "auto_edit", "--policy", policy, "--skip-trust"],
+      ...[setting.inputs, ...setting.writable].flatMap((folder) => ["--include-directories", folder]),
+      ...(lane.model ? ["--model", lane.model] : []),
+      ...(resume ? ["--resume", resume] : []),
+      ...lane.args,
+    ],
+    env: {
+      HOME: freshHome,
+      NO_BROWSER: "true",
+      ...(key ? { GEMINI_API_KEY: key } : {}),
+      ...(lane.baseUrl ? { GOOGLE_GEMINI_BASE_URL: lane.baseUrl } : {}),
+    },
+    files: { [policy]: POLICY, [join(state, "settings.json")]: JSON.stringify(settings(key)) },
+    links: Object.fromEntries(LASTING.map((name) => [join(state, name), join(home, ".gemini", name)])),
+    masked: [join(setting.workspace, ".gemini", ".env")],
+  };
+}
+
+function settings(key: string | null): object {
+  return {
+    security: {
+      auth: { selectedType: key ? "gemini-api-key" : "oauth-personal" },
+      environmentVariableRedaction: { enabled: true },
+    },
+    general: { enableAutoUpdate: false, enableAutoUpdateNotification: false, maxAttempts: ATTEMPTS },
+    privacy: { usageStatisticsEnabled: false },
+    telemetry: { enabled: false },
+    advanced: { ignoreLocalEnv: true },
+  };
+}
+
+function observe(raw: unknown): Observation {
+  const event = eventSchema.safeParse(raw).data;
+  switch (event?.type) {
+    case undefined:
+      return {};
+    case "init":
+      return { conversation: event.session_id };
+    case "message":
+      return { fragment: event.content };
+    case "tool_use":
+      return observeTool(event.tool_name, event.parameters);
+    case "tool_result":
+      return { output: event.output };
+    case "result": {
+      const { stats, error } = event;
+      const used = stats && {
+        inputTokens: stats.input_tokens,
+        cachedTokens: stats.cached,
+        outputTokens: stats.output_tokens,
+      };
+      return {
+        succeeded: event.status === "success",
+        runTotal: used ?? {},
+        ...(error && { error: { text: error.message } }),
+      };
+    }
+  }
+}

@@ -1,0 +1,79 @@
+import { join } from "node:path";
+import type { AgentName, LaneConfig, OperatorConfig } from "../../config/operator.ts";
+import { inheritedVariables, isWithheldFromLanes, type Variables } from "../environment.ts";
+import { findProgram } from "../programs.ts";
+import type { Agent, Billing } from "./agent.ts";
+import { claudeCode } from "./claude-code.ts";
+import { codex } from "./codex.ts";
+import { command } from "./command.ts";
+import { gemini } from "./gemini.ts";
+import { opencode } from "./opencode.ts";
+
+export const ADAPTERS: Record<AgentName, Agent> = { codex, "claude-code": claudeCode, opencode, gemini, command };
+
+/** A lane of the operator's file, as it stands on this machine. */
+export interface Lane {
+  name: string;
+  config: LaneConfig;
+  agent: Agent;
+  home: string;
+  /** Null if it is not installed. */
+  program: string | null;
+  billing: Billing;
+  key: string | null;
+  /** What it is given of Laneway's own environment. */
+  variables: Variables;
+  /** Why it cannot run, and the fix. */
+  problem: string | null;
+}
+
+export function findLane(name: string, operator: OperatorConfig, env: NodeJS.ProcessEnv): Lane | null {
+  const config = Object.hasOwn(operator.lanes, name) ? operator.lanes[name] : undefined;
+  if (config === undefined) return null;
+
+  const agent = ADAPTERS[config.agent];
+  const keyNames = agent.keyVariables.filter((variable) => config.env.includes(variable));
+  const billing = config.billing ?? (keyNames.length > 0 ? "api-key" : "subscription");
+  const withheld = billing === "subscription" ? keyNames : [];
+  const passed = config.env.filter((variable) => !isWithheldFromLanes(variable) && !withheld.includes(variable));
+  const variables = inheritedVariables(env, passed);
+  const lane = {
+    name,
+    config,
+    agent,
+    home: join(operator.dataDir, "homes", name),
+    program: findProgram(programName(config), variables),
+    billing,
+    key: keyNames.map((variable) => variables[variable]).find(Boolean) ?? null,
+    variables,
+  };
+  return { ...lane, problem: problemOf(lane) };
+}
+
+export function unknownLane(name: string, operator: OperatorConfig): string {
+  return `laneway.yml has no lane named ${name}. Its lanes are: ${Object.keys(operator.lanes).join(", ") || "none"}.`;
+}
+
+export function howToSignIn(lane: Lane): string {
+  if (lane.billing === "subscription") return `Sign in with \`laneway login ${lane.name}\`.`;
+  const variable = lane.agent.keyVariables.find((name) => lane.config.env.includes(name));
+  return `Put a valid key in ${variable} and restart Laneway.`;
+}
+
+function programName(config: LaneConfig): string {
+  return config.program ?? config.command?.[0] ?? ADAPTERS[config.agent].program ?? "";
+}
+
+function problemOf({ name, config, agent, program, billing, key }: Omit<Lane, "problem">): string | null {
+  const bypass = agent.bypass?.exec(config.args.join(" "))?.[0];
+  if (bypass) return `${bypass} would switch off a safeguard. Remove it from lanes.${name}.args in laneway.yml.`;
+  if (program === null) return `${programName(config)} was not found, or is not executable. ${agent.install}`;
+  if (config.agent === "opencode" && config.baseUrl && !config.model) {
+    return `OpenCode needs a model with a baseUrl. Add lanes.${name}.model to laneway.yml.`;
+  }
+  if (billing === "subscription" || key !== null || agent.keyVariables.length === 0) return null;
+
+  const listed = agent.keyVariables.find((variable) => config.env.includes(variable));
+  if (listed) return `The lane is billed by API key, but ${listed} is not set. Put it in .env and restart Laneway.`;
+  return `The lane is billed by API key, but names none. Add ${agent.keyVariables[0]} to lanes.${name}.env.`;
+}

@@ -1,0 +1,129 @@
+import { join } from "node:path";
+import { z } from "zod";
+import type { Agent, Invocation, Observation, Setting } from "./agent.ts";
+import { observeTool } from "./tools.ts";
+
+const SWITCHED_OFF = ["PROJECT_CONFIG", "AUTOUPDATE", "LSP_DOWNLOAD", "CLAUDE_CODE", "EXTERNAL_SKILLS"];
+
+const stepSchema = z.object({
+  reason: z.string(),
+  cost: z.number().default(0),
+  tokens: z.object({
+    input: z.number(),
+    output: z.number(),
+    reasoning: z.number().default(0),
+    cache: z.object({ read: z.number(), write: z.number() }),
+  }),
+});
+
+const eventSchema = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("step_start"), sessionID: z.string() }),
+  z.object({ type: z.literal("text"), part: z.object({ text: z.string() }) }),
+  z.object({
+    type: z.literal("tool_use"),
+    part: z.object({ tool: z.string(), state: z.object({ input: z.unknown(), output: z.string().default("") }) }),
+  }),
+  z.object({ type: z.literal("step_finish"), part: stepSchema }),
+  z.object({
+    type: z.literal("error"),
+    error: z.object({
+      name: z.string(),
+      data: z.object({ message: z.string().default(""), statusCode: z.number().optional() }).prefault({}),
+    }),
+  }),
+]);
+
+export const opencode: Agent = {
+  program: "opencode",
+  install: "Install it with `npm install --global opencode-ai`.",
+  keyVariables: [
+    "OPENCODE_API_KEY",
+    "ANTHROPIC_API_KEY",
+    "OPENAI_API_KEY",
+    "OPENROUTER_API_KEY",
+    "GEMINI_API_KEY",
+    "DEEPSEEK_API_KEY",
+    "MOONSHOT_API_KEY",
+  ],
+  bypass: /--auto\b|--dangerously-\S+|--yolo/,
+  unreadGuides: ["AGENTS.md", "CLAUDE.md"],
+  login: (home) => ({ args: ["auth", "login"], env: { HOME: home, XDG_DATA_HOME: home } }),
+  invoke,
+  observe,
+};
+
+function invoke(setting: Setting): Invocation {
+  const { lane, key, home, resume } = setting;
+  const model = lane.baseUrl ? `lane/${lane.model}` : lane.model;
+  return {
+    args: [
+      ...["run", "--format", "json", "--title", "Laneway", "--pure"],
+      ...(model ? ["--model", model] : []),
+      ...(resume ? ["--session", resume] : []),
+      ...lane.args,
+    ],
+    env: {
+      ...Object.fromEntries(SWITCHED_OFF.map((feature) => [`OPENCODE_DISABLE_${feature}`, "1"])),
+      HOME: setting.freshHome,
+      XDG_DATA_HOME: home,
+      OPENCODE_CONFIG_CONTENT: JSON.stringify(configuration(setting)),
+      ...(lane.baseUrl ? { OPENCODE_DISABLE_MODELS_FETCH: "1", LANE_API_KEY: key ?? "" } : {}),
+    },
+    masked: [join(setting.workspace, ".opencode")],
+  };
+}
+
+function configuration({ lane, writable, inputs }: Setting): object {
+  const outside = [inputs, ...writable].map((folder) => [`${folder}/*`, "allow"]);
+  const gateway = {
+    npm: "@ai-sdk/openai-compatible",
+    options: { baseURL: lane.baseUrl, apiKey: "{env:LANE_API_KEY}" },
+    models: { [lane.model ?? ""]: {} },
+  };
+  return {
+    share: "disabled",
+    snapshot: false,
+    // A permission left at "ask" would end the run as if it had finished.
+    permission: {
+      read: "allow",
+      edit: "allow",
+      bash: "allow",
+      webfetch: "deny",
+      doom_loop: "deny",
+      external_directory: { "*": "deny", ...Object.fromEntries(outside) },
+    },
+    ...(lane.baseUrl ? { enabled_providers: ["lane"], provider: { lane: gateway } } : {}),
+  };
+}
+
+function observe(raw: unknown): Observation {
+  const event = eventSchema.safeParse(raw).data;
+  switch (event?.type) {
+    case undefined:
+      return {};
+    case "step_start":
+      return { conversation: event.sessionID };
+    case "text":
+      return { message: event.part.text };
+    case "tool_use":
+      return { ...observeTool(event.part.tool, event.part.state.input), output: event.part.state.output };
+    case "step_finish":
+      return observeStep(event.part);
+    case "error": {
+      const { name, data } = event.error;
+      return { succeeded: false, error: { text: `${name}: ${data.message}`, status: data.statusCode } };
+    }
+  }
+}
+
+/** There is no final event: the run succeeded if its last step ended because the model stopped. */
+function observeStep({ reason, cost, tokens }: z.infer<typeof stepSchema>): Observation {
+  const spent = {
+    inputTokens: tokens.input + tokens.cache.read + tokens.cache.write,
+    cachedTokens: tokens.cache.read,
+    outputTokens: tokens.output + tokens.reasoning,
+    // It reports zero for a model whose prices it does not know.
+    dollars: cost === 0 ? null : cost,
+  };
+  return { spent, succeeded: reason === "stop" };
+}

@@ -1,0 +1,53 @@
+import { readFileSync, statSync } from "node:fs";
+import type { Secrets } from "../../board/ports/runner.ts";
+import type { OperatorConfig } from "../../config/operator.ts";
+import { inheritedVariables } from "../environment.ts";
+
+const SECRET_NAME = /key|token|secret|passw|pass$|pwd$|credential|auth(?!or)|private|cookie|dsn$/i;
+/** Names such as `KEY_FILE` and `AUTH_URL` say where a secret is, and their values appear in honest commits. */
+const LOCATION_NAME = /(?:path|file|dir|ur[li]|host|domain|endpoint|name|provider|type|method)$/i;
+/** `NAME=value` and `"name": "value"`, as dotenv, npmrc, YAML and JSON files have them. */
+const ASSIGNMENT = /\b(\w[\w.-]{0,99})["']?[ \t]*[=:][ \t]*(?:"([^"]*)"|'([^']*)'|([^\s/]\S*))/g;
+const URL_PASSWORD = /:\/\/[^\s:/@]*:([^\s@/]+)@/g;
+const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]+-----END [A-Z ]*PRIVATE KEY-----/g;
+/** A larger copied file is data, not settings. */
+const LARGEST_SETTINGS_FILE = 256 * 1024;
+
+/** Tells `secrets` of every secret that the operator's file lets a lane, set-up or check see. */
+export function learnSecrets(config: OperatorConfig, env: NodeJS.ProcessEnv, secrets: Secrets): void {
+  const grants = Object.values(config.repositories);
+  const listed = Object.values(config.lanes).flatMap((lane) => lane.env);
+  const found = [
+    ...Object.entries(inheritedVariables(env, listed)).flatMap(([name, value]) => secretsInVariable(name, value)),
+    ...grants.flatMap((grant) => grant.setupEnv).map((name) => env[name] ?? ""),
+    ...grants.flatMap((grant) => Object.values(grant.copy)).flatMap(secretsInFile),
+  ];
+  for (const secret of found) secrets.add(secret);
+}
+
+function secretsInVariable(name: string, value: string): string[] {
+  return SECRET_NAME.test(name) && !LOCATION_NAME.test(name) ? [value] : passwordsInUrls(value);
+}
+
+function secretsInFile(path: string): string[] {
+  const text = readSettings(path);
+  const assigned = [...text.matchAll(ASSIGNMENT)].flatMap(([, name = "", double, single, bare]) =>
+    secretsInVariable(name, double ?? single ?? bare ?? ""),
+  );
+  const isLoneToken = /^[\w+/.-]+=*$/.test(text.trim());
+  return [...assigned, ...passwordsInUrls(text), ...(text.match(PRIVATE_KEY) ?? []), ...(isLoneToken ? [text] : [])];
+}
+
+function passwordsInUrls(text: string): string[] {
+  return [...text.matchAll(URL_PASSWORD)].map(([, password = ""]) => password);
+}
+
+function readSettings(path: string): string {
+  try {
+    const stats = statSync(path);
+    return stats.isFile() && stats.size <= LARGEST_SETTINGS_FILE ? readFileSync(path, "utf8") : "";
+  } catch {
+    // The workspace reports a file that cannot be copied.
+    return "";
+  }
+}

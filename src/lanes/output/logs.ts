@@ -1,0 +1,52 @@
+import { appendFileSync, closeSync, ftruncateSync, mkdirSync, openSync, readSync, statSync, writeSync } from "node:fs";
+import { join } from "node:path";
+import type { RunLogs, Secrets } from "../../board/ports/runner.ts";
+import { LineBuffer } from "./lines.ts";
+
+const MEGABYTE = 1024 * 1024;
+/** A log that passes this size loses its middle. */
+const LARGEST_LOG = 8 * MEGABYTE;
+const KEPT_AT_EACH_END = MEGABYTE;
+const GAP = "\n[The log grew too large, so output is left out here.]\n";
+
+/** Text reaches the file a whole line at a time, so that a secret split between two appends is still removed. */
+export function createRunLogs(dataDir: string, secrets: Secrets): RunLogs {
+  const folder = join(dataDir, "logs");
+  const unfinished = new Map<string, LineBuffer>();
+  mkdirSync(folder, { recursive: true, mode: 0o700 });
+
+  function path(runId: string): string {
+    return join(folder, `${runId}.log`);
+  }
+
+  function append(runId: string, text: string): void {
+    const buffer = unfinished.get(runId) ?? new LineBuffer();
+    const lines = buffer.push(text);
+    if (buffer.isEmpty) unfinished.delete(runId);
+    else unfinished.set(runId, buffer);
+    if (lines === "") return;
+
+    try {
+      appendFileSync(path(runId), secrets.redact(lines), { mode: 0o600 });
+      const { size } = statSync(path(runId));
+      if (size > LARGEST_LOG) dropMiddle(path(runId), size);
+    } catch {
+      // A full disk may cost the log, but not the run: its result carries the end of the output as well.
+    }
+  }
+
+  return { path, append };
+}
+
+function dropMiddle(path: string, size: number): void {
+  const file = openSync(path, "r+");
+  try {
+    const end = Buffer.allocUnsafe(KEPT_AT_EACH_END);
+    readSync(file, end, 0, end.length, size - end.length);
+    ftruncateSync(file, KEPT_AT_EACH_END);
+    const gap = writeSync(file, GAP, KEPT_AT_EACH_END);
+    writeSync(file, end, 0, end.length, KEPT_AT_EACH_END + gap);
+  } finally {
+    closeSync(file);
+  }
+}

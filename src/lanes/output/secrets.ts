@@ -1,0 +1,41 @@
+import type { Secrets } from "../../board/ports/runner.ts";
+
+/** Anything shorter turns up in ordinary text, and would block honest commits. */
+const SHORTEST_SECRET = 8;
+/** A line of a multi-line secret counts alone from this length, which leaves out braces and field names. */
+const SHORTEST_LINE = 32;
+const GITHUB_TOKEN = /(?:gh[pousr]_|github_pat_)\w{20,}(?:\.[\w-]{8,})*/g;
+const PEM_ARMOUR = /^-----(?:BEGIN|END) [^-]+-----$/;
+const REDACTED = "[redacted]";
+
+export function createSecrets(): Secrets {
+  // Longest first, so that a secret which contains another is removed whole.
+  let known: string[] = [];
+
+  return {
+    add(value: string): void {
+      const added = formsOf(value.trim()).filter((form) => !known.includes(form));
+      if (added.length > 0) known = [...known, ...added].sort((left, right) => right.length - left.length);
+    },
+    values(): string[] {
+      return [...known];
+    },
+    redact(text: string): string {
+      const withoutKnown = known.reduce((rest, secret) => rest.replaceAll(secret, REDACTED), text);
+      return withoutKnown.replace(GITHUB_TOKEN, REDACTED);
+    },
+  };
+}
+
+/** A key is printed indented, escaped or a line at a time as often as it is printed whole. */
+function formsOf(secret: string): string[] {
+  if (secret.length < SHORTEST_SECRET) return [];
+  const lines = secret.split(/\r?\n|\\n/).map((line) => line.trim());
+  const telling = lines.filter((line) => line.length >= SHORTEST_LINE && !PEM_ARMOUR.test(line));
+  return [...new Set([secret, JSON.stringify(secret).slice(1, -1), ...telling])];
+}
+
+/** The same plain JSON with every string in it redacted. */
+export function redactAll<Value>(value: Value, secrets: Secrets): Value {
+  return JSON.parse(JSON.stringify(value), (_key, item) => (typeof item === "string" ? secrets.redact(item) : item));
+}

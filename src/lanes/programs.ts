@@ -1,0 +1,41 @@
+import { accessSync, closeSync, constants, openSync, readSync, statSync } from "node:fs";
+import { basename, delimiter, isAbsolute, join, resolve } from "node:path";
+
+/** The kernel reads no more of a `#!` line. */
+const LONGEST_SHEBANG = 256;
+
+/** Where a shell would find the program. Relative entries of PATH do not count: they would mean the checkout. */
+export function findProgram(name: string, env: NodeJS.ProcessEnv, cwd = "."): string | null {
+  const folders = (env.PATH ?? "").split(delimiter).filter((folder) => isAbsolute(folder));
+  const candidates = name.includes("/") ? [resolve(cwd, name)] : folders.map((folder) => join(folder, name));
+  return candidates.find((path) => isFile(path, constants.X_OK)) ?? null;
+}
+
+/** The host files that a command starts with: its program, the scripts that it names, their interpreters, and Node. */
+export function programsOf(command: string[], env: NodeJS.ProcessEnv): string[] {
+  const named = command.filter((word) => isAbsolute(word) && isFile(word, constants.R_OK));
+  const interpreters = [...named.flatMap(interpreterOf), "node", "git"];
+  return [...new Set([...named, ...interpreters.flatMap((name) => findProgram(name, env) ?? [])])];
+}
+
+function interpreterOf(script: string): string[] {
+  const start = Buffer.alloc(LONGEST_SHEBANG);
+  const file = openSync(script, "r");
+  const length = readSync(file, start);
+  closeSync(file);
+  const words =
+    /^#!(.*)/
+      .exec(start.toString("utf8", 0, length))?.[1]
+      ?.trim()
+      .split(/\s+/) ?? [];
+  return words.filter((word) => basename(word) !== "env" && !word.startsWith("-")).slice(0, 1);
+}
+
+function isFile(path: string, permission: number): boolean {
+  try {
+    accessSync(path, permission);
+    return statSync(path).isFile();
+  } catch {
+    return false;
+  }
+}

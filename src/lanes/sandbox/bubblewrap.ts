@@ -1,0 +1,32 @@
+import { statSync } from "node:fs";
+import type { Mount, View } from "./mounts.ts";
+import { type Policy, realPaths } from "./policy.ts";
+
+const ISOLATION = ["--unshare-user", "--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL"];
+const LIFETIME = ["--die-with-parent", "--new-session"];
+const ROOT = ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"];
+/** Under id 0 without capabilities, Codex cannot start its own sandbox, and fails every command in silence. */
+const NOT_ROOT = ["--uid", "1000", "--gid", "1000"];
+
+export function bubblewrapCommand(bwrap: string, command: string[], policy: Policy, view: View): string[] {
+  return [
+    bwrap,
+    ...ISOLATION,
+    ...LIFETIME,
+    ...(process.getuid?.() === 0 ? NOT_ROOT : []),
+    ...(policy.network ? [] : ["--unshare-net"]),
+    ...ROOT,
+    ...view.mounts.flatMap(mountArguments),
+    ...view.links.flatMap((link) => ["--symlink", link.target, link.path]),
+    ...["--chdir", realPaths([policy.cwd])[0] ?? policy.cwd, "--"],
+    ...command,
+  ];
+}
+
+function mountArguments({ path, access }: Mount): string[] {
+  if (access === "write") return ["--bind", path, path];
+  if (access === "read") return ["--ro-bind", path, path];
+  if (!statSync(path).isDirectory()) return ["--ro-bind", "/dev/null", path];
+  // A write into a masked folder must fail, or it would be work that vanishes.
+  return access === "masked" ? ["--tmpfs", path, "--remount-ro", path] : ["--tmpfs", path];
+}

@@ -1,0 +1,41 @@
+import { realpathSync } from "node:fs";
+import { sep } from "node:path";
+
+/** What one program may do, beyond reading the parts of the machine that are not hidden. */
+export interface Policy {
+  cwd: string;
+  writable: string[];
+  /** Read-only, also where it lies inside something hidden or writable. */
+  readable: string[];
+  /** Unreadable for this program, also where it lies inside something writable. */
+  masked: string[];
+  /** The programs and scripts that it starts with, which must work wherever they are installed. */
+  programs: string[];
+  /** A folder of its own, for a sandbox that cannot give it a private `/tmp`. */
+  temp: string;
+  network: boolean;
+}
+
+export interface Sandbox {
+  kind: "bubblewrap" | "seatbelt" | "none";
+  /** Whether everything that a program started dies with it. */
+  endsChildren: boolean;
+  /** The command that runs `command` under the policy. */
+  wrap(command: string[], policy: Policy): string[];
+}
+
+export function isWithin(path: string, folder: string): boolean {
+  return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+}
+
+/** Where the paths really lead, leaving out those that lead nowhere. */
+export function realPaths(paths: string[]): string[] {
+  const found = paths.flatMap((path) => {
+    try {
+      return [realpathSync.native(path)];
+    } catch {
+      return [];
+    }
+  });
+  return [...new Set(found)];
+}

@@ -1,0 +1,35 @@
+import type { Mount, View } from "./mounts.ts";
+import { isWithin, type Policy } from "./policy.ts";
+
+type Wrapper = (command: string[], policy: Policy, view: View) => string[];
+
+/** The library's front door keeps one network policy for the whole process, so its profile writer is used directly. */
+export async function loadSeatbelt(): Promise<Wrapper> {
+  const runtime = await import("@anthropic-ai/sandbox-runtime/dist/sandbox/macos-sandbox-utils.js");
+
+  return (command, policy, view) => {
+    const writable = pathsWith(view, "write");
+    const readable = pathsWith(view, "read");
+    const hidden = pathsWith(view, "hidden", "masked");
+    const script = runtime.wrapCommandWithSandboxMacOS({
+      command: ["exec", "env", `TMPDIR=${policy.temp}`, ...command].map(quote).join(" "),
+      needsNetworkRestriction: !policy.network,
+      allowLocalBinding: true,
+      allowPty: true,
+      readConfig: { denyOnly: hidden, allowWithinDeny: [...readable, ...writable] },
+      writeConfig: {
+        allowOnly: [...writable, "/dev/null", "/dev/stdout", "/dev/stderr", "/dev/tty"],
+        denyWithinAllow: [...readable, ...hidden].filter((path) => writable.some((folder) => isWithin(path, folder))),
+      },
+    });
+    return ["/bin/sh", "-c", `exec ${script}`];
+  };
+}
+
+function pathsWith(view: View, ...accesses: Mount["access"][]): string[] {
+  return view.mounts.filter((mount) => accesses.includes(mount.access)).map((mount) => mount.path);
+}
+
+function quote(word: string): string {
+  return `'${word.replaceAll("'", `'\\''`)}'`;
+}

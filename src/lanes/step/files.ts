@@ -1,0 +1,52 @@
+import { constants, type Stats } from "node:fs";
+import { lstat, open, readdir } from "node:fs/promises";
+import { join, relative } from "node:path";
+import type { StepResult } from "../../board/model/job.ts";
+
+/** A handoff has room for no more. */
+const MOST_FILES_LISTED = 200;
+
+/** Everything under a folder but `.git`, shallowest first, without following links. */
+async function* walk(root: string): AsyncGenerator<{ path: string; stats: Stats }> {
+  const folders = [root];
+  for (const folder of folders) {
+    const names = await readdir(folder).catch(() => []);
+    for (const name of names.filter((candidate) => candidate !== ".git").sort()) {
+      const path = join(folder, name);
+      const stats = await lstat(path).catch(() => null);
+      if (stats?.isDirectory()) folders.push(path);
+      if (stats) yield { path, stats };
+    }
+  }
+}
+
+export async function listFiles(root: string): Promise<StepResult["files"]> {
+  const files: StepResult["files"] = [];
+  for await (const { path, stats } of walk(root)) {
+    if (!stats.isDirectory()) files.push({ path: relative(root, path), bytes: stats.size });
+    if (files.length === MOST_FILES_LISTED) break;
+  }
+  return files;
+}
+
+/** By the inode's change time, which a deletion moves for its folder and no program can set ahead. */
+export async function lastChangeIn(root: string): Promise<number> {
+  let latest = (await lstat(root).catch(() => null))?.ctimeMs ?? 0;
+  for await (const { stats } of walk(root)) latest = Math.max(latest, stats.ctimeMs);
+  return latest;
+}
+
+/** Reads a file that a lane could have made into anything. Null if there is none; rejects if it is not a small file. */
+export async function readUntrusted(path: string, limit: number): Promise<string | null> {
+  const stats = await lstat(path).catch(() => null);
+  if (stats === null) return null;
+  if (!stats.isFile()) throw new Error("it is not a regular file");
+  if (stats.size > limit) throw new Error(`it is larger than ${limit / 1024} KB`);
+
+  const file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  try {
+    return new TextDecoder().decode(await file.readFile());
+  } finally {
+    await file.close();
+  }
+}

@@ -1,0 +1,72 @@
+import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { readdir, rm, stat } from "node:fs/promises";
+import { join } from "node:path";
+import { z } from "zod";
+import { bareResult, type StepResult, stepResultSchema } from "../../board/model/job.ts";
+
+const FILE = "journal.json";
+/** A server that was down for longer than this finds its steps interrupted, and their work still in the workspace. */
+const KEPT_FOR_MS = 7 * 24 * 60 * 60 * 1000;
+
+const entrySchema = z.object({
+  /** `ended`: the programs are gone and the ending is known. `done`: the result is whole. */
+  phase: z.enum(["preparing", "running", "ended", "done"]),
+  startedAt: z.number(),
+  /** Whether an agent was let loose on the workspace. */
+  touched: z.boolean(),
+  /** Whether the agent was asked to take up its conversation. */
+  resumed: z.boolean(),
+  /** Whether Laneway had begun to end the program, whose exit status then says nothing of its own. */
+  cutShort: z.boolean(),
+  /** What the step's result would be if it ended now. */
+  result: stepResultSchema,
+});
+
+export type Entry = z.infer<typeof entrySchema>;
+
+/** What a restarted Laneway needs to know of one step. It is written before each thing that it describes. */
+export class Journal {
+  #entry: Entry = {
+    phase: "preparing",
+    startedAt: Date.now(),
+    touched: false,
+    resumed: false,
+    cutShort: false,
+    result: bareResult("interrupted", "Laneway stopped while this step ran."),
+  };
+
+  constructor(private readonly folder: string) {}
+
+  get entry(): Entry {
+    return this.#entry;
+  }
+
+  /** Takes up what an earlier process wrote. False if it wrote nothing readable. */
+  load(): boolean {
+    try {
+      this.#entry = entrySchema.parse(JSON.parse(readFileSync(join(this.folder, FILE), "utf8")));
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
+  record(change: Partial<Omit<Entry, "result">>, result: Partial<StepResult> = {}): void {
+    this.#entry = { ...this.#entry, ...change, result: { ...this.#entry.result, ...result } };
+    const path = join(this.folder, FILE);
+    try {
+      mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+      writeFileSync(`${path}.new`, JSON.stringify(this.#entry));
+      renameSync(`${path}.new`, path);
+    } catch {
+      // On a full disk the step goes on; after a crash it would be recovered from the last entry that fitted.
+    }
+  }
+}
+
+export async function pruneJournals(steps: string, isLive: (jobId: string) => boolean): Promise<void> {
+  for (const jobId of await readdir(steps)) {
+    const { mtimeMs } = await stat(join(steps, jobId));
+    if (Date.now() - mtimeMs > KEPT_FOR_MS && !isLive(jobId)) await rm(join(steps, jobId), { recursive: true });
+  }
+}

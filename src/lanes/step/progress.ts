@@ -1,0 +1,16 @@
+import type { Progress } from "../../board/model/job.ts";
+import type { Step } from "./step.ts";
+
+const PROGRESS_EVERY_MS = 1000;
+
+/** Sends the progress at most once a second, and only when it has changed. Returns the function that stops it. */
+export function reportProgress(step: Step, read: () => Progress): () => void {
+  let sent = "";
+  const timer = setInterval(() => {
+    const progress = read();
+    const text = JSON.stringify(progress);
+    if (text !== sent) step.emit({ type: "progress", progress });
+    sent = text;
+  }, PROGRESS_EVERY_MS);
+  return () => clearInterval(timer);
+}

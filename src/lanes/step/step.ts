@@ -1,0 +1,91 @@
+import { join } from "node:path";
+import type { Job, StepEvent } from "../../board/model/job.ts";
+import type { OpenWorkspace, Workspaces } from "../../board/ports/git.ts";
+import type { RunLogs, Secrets, StepListener, Supplies } from "../../board/ports/runner.ts";
+import { type Grants, grantsFor, type OperatorConfig } from "../../config/operator.ts";
+import type { Verdict } from "../agents/verdict.ts";
+import { redactAll } from "../output/secrets.ts";
+import { StepLog } from "../output/step-log.ts";
+import { Family } from "../process/family.ts";
+import type { Sandbox } from "../sandbox/policy.ts";
+import { Journal } from "./journal.ts";
+
+export interface Services {
+  config: OperatorConfig;
+  env: NodeJS.ProcessEnv;
+  workspaces: Workspaces;
+  sandbox: Sandbox;
+  secrets: Secrets;
+  logs: RunLogs;
+  supplies: Supplies;
+}
+
+/** The places of one step, under `steps/JOBID` in the data folder. All but the journal go when it ends. */
+export type Places = Record<"files" | "keeper" | "output" | "result" | "inputs" | "settings" | "home" | "temp", string>;
+
+/** One job, with all that belongs to it while it runs. */
+export interface Step extends Services {
+  job: Job;
+  grants: Grants;
+  places: Places;
+  journal: Journal;
+  family: Family;
+  log: StepLog;
+  /** Aborts when the step is told to stop, with a `Verdict` as its reason. */
+  stopped: AbortSignal;
+  emit(event: StepEvent): void;
+}
+
+export interface OpenStep extends Step {
+  workspace: OpenWorkspace;
+}
+
+export function stepsFolder(config: OperatorConfig): string {
+  return join(config.dataDir, "steps");
+}
+
+export function createStep(services: Services, job: Job, listener: StepListener, stopped: AbortSignal): Step {
+  const folder = join(stepsFolder(services.config), job.id);
+  const log = new StepLog(job.runId, services.logs, services.secrets);
+
+  function emit(event: StepEvent): void {
+    try {
+      listener(redactAll(event, services.secrets));
+    } catch (error) {
+      log.note(`A ${event.type} event could not be recorded: ${messageOf(error)}`);
+    }
+  }
+
+  return {
+    ...services,
+    job,
+    grants: grantsFor(services.config, job.repository.fullName),
+    places: placesIn(join(folder, "files")),
+    journal: new Journal(folder),
+    family: new Family(folder),
+    log,
+    stopped,
+    emit,
+  };
+}
+
+function placesIn(files: string): Places {
+  return {
+    files,
+    keeper: join(files, "keeper"),
+    output: join(files, "output"),
+    result: join(files, "output", "result.json"),
+    inputs: join(files, "inputs"),
+    settings: join(files, "settings"),
+    home: join(files, "home"),
+    temp: join(files, "tmp"),
+  };
+}
+
+export function stopVerdict(step: Step): Verdict | null {
+  return step.stopped.aborted ? step.stopped.reason : null;
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
