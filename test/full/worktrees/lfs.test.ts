@@ -5,8 +5,8 @@ import { join } from "node:path";
 import { buffer, json } from "node:stream/consumers";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { WorkspaceError } from "../../../src/board/ports/git.ts";
-import { serveGit } from "../../worktrees/server.ts";
 import { createWorld, git, read, write } from "../../worktrees/world.ts";
+import { serveGit } from "./server.ts";
 
 const sha256 = (content: string) => createHash("sha256").update(content).digest("hex");
 

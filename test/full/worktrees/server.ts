@@ -4,7 +4,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import { buffer } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
-import { PERSON } from "./world.ts";
+import { PERSON } from "../../worktrees/world.ts";
 
 /** Resolves to true if it has answered the request itself. */
 export type Gate = (request: IncomingMessage, response: ServerResponse, token: string | null) => unknown;

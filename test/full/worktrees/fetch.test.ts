@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
-import { gitVersion } from "../../src/worktrees/index.ts";
+import { gitVersion } from "../../../src/worktrees/index.ts";
+import { commit, createWorld, git } from "../../worktrees/world.ts";
 import { type Gate, serveGit } from "./server.ts";
-import { commit, createWorld, git } from "./world.ts";
 
 async function overHttp(gate?: Gate) {
   const world = createWorld();

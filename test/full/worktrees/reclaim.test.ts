@@ -1,8 +1,8 @@
 import { existsSync, renameSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { WorkspaceError } from "../../src/board/ports/git.ts";
-import { createWorld, read, SETUP, write } from "./world.ts";
+import { WorkspaceError } from "../../../src/board/ports/git.ts";
+import { createWorld, read, SETUP, write } from "../../worktrees/world.ts";
 
 test("a workspace is pushed only while its files are those of a safe commit", async () => {
   const world = createWorld();
