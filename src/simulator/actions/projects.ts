@@ -113,6 +113,7 @@ export function createProject(
     creator: actor,
     number: hub.projects.filter((other) => other.owner === owner).length + 1,
     title,
+    shortDescription: null,
     fields: [],
     items: [],
     views: [],

@@ -23,6 +23,7 @@ interface Input {
   itemId: string;
   fieldId: string;
   title: string;
+  shortDescription?: string;
   body?: string;
   name?: string;
   dataType: string;
@@ -71,6 +72,12 @@ export const projectMutations: Mutations<Input> = {
     const repository = repositoryId ? lookUpAs(call, repositoryId, "Repository") : undefined;
     const projectV2 = createProject(acting(call), owner, title);
     if (repository) projectV2.repositories.add(repository);
+    return { projectV2 };
+  },
+  updateProjectV2: (input, call) => {
+    const projectV2 = projectOf(input, call);
+    projectV2.title = input.title ?? projectV2.title;
+    projectV2.shortDescription = input.shortDescription ?? projectV2.shortDescription;
     return { projectV2 };
   },
   linkProjectV2ToRepository: (input, call) => {

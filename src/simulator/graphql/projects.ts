@@ -39,7 +39,7 @@ function valuesOf({ id, project, content, creator, createdAt, values }: ProjectI
 
 const project: Resolvers<Project> = {
   ...identity,
-  ...properties<Project>("number", "title", "owner", "creator", "fields", "views", "workflows"),
+  ...properties<Project>("number", "title", "shortDescription", "owner", "creator", "fields", "views", "workflows"),
   url: projectPage,
   closed: () => false,
   public: () => false,
@@ -84,6 +84,8 @@ const item: Resolvers<ProjectItem> = {
 const value: Resolvers<FieldValue> = {
   ...properties<FieldValue>("field", "creator"),
   id: ({ id }) => opaqueId("PVTFV", id),
+  // Each change makes a new value.
+  createdAt: ({ updatedAt }) => timestamp(updatedAt),
   updatedAt: ({ updatedAt }) => timestamp(updatedAt),
   text: (held) => held.value,
   number: (held) => held.value,

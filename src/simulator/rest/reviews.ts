@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { dismissReview, replyInThread, submitReview } from "../actions/reviews.ts";
+import { rewrite } from "../actions/writing.ts";
 import { reviewCommentJson, reviewJson } from "../json/pulls.ts";
 import type { Reply } from "../network/gateway.ts";
 import { found, notFound } from "../state/errors.ts";
@@ -67,6 +68,13 @@ function createComment(call: RepositoryCall): Reply {
   return created(reviewCommentJson(found(review.comments[0])));
 }
 
+function editComment(call: RepositoryCall): Reply {
+  const comment = recordOf(call, "PullRequestReviewComment", "comment_id");
+  if (comment.author !== acting(call).actor) need(call, "write");
+  rewrite(acting(call), "PullRequestReviewComment", comment, input(call, commentBody).body);
+  return ok(reviewCommentJson(comment));
+}
+
 function listComments(call: RepositoryCall, pulls: PullRequest[]): Reply {
   const { sort, direction, since } = query(call, listing);
   const comments = allAsOf(pulls.flatMap(reviewCommentsOf), call.horizon);
@@ -78,6 +86,7 @@ export const reviewRoutes: Route[] = [
   repositoryRoute("GET /pulls/comments/{comment_id}", PULLS, (call) =>
     ok(reviewCommentJson(recordOf(call, "PullRequestReviewComment", "comment_id"))),
   ),
+  repositoryRoute("PATCH /pulls/comments/{comment_id}", PULLS, editComment),
   repositoryRoute("GET /pulls/{pull_number}/comments", PULLS, (call) => listComments(call, [pullOf(call)])),
   repositoryRoute("POST /pulls/{pull_number}/comments", PULLS, createComment),
   repositoryRoute("POST /pulls/{pull_number}/comments/{comment_id}/replies", PULLS, (call) =>

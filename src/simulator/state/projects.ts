@@ -8,6 +8,7 @@ export interface Project {
   creator: Account;
   number: number;
   title: string;
+  shortDescription: string | null;
   fields: ProjectField[];
   items: ProjectItem[];
   views: ProjectView[];
