@@ -3,7 +3,10 @@ import { createRequire } from "node:module";
 import { Command } from "commander";
 import { boardCommand } from "./board.ts";
 import { dashboardCommand } from "./dashboard.ts";
+import { demoCommand } from "./demo.ts";
+import { doctorCommand } from "./doctor.ts";
 import { explainCommand } from "./explain.ts";
+import { initCommand } from "./init.ts";
 import { logsCommand } from "./logs.ts";
 import { pauseCommand } from "./pause.ts";
 import { reportCommand } from "./report.ts";
@@ -12,6 +15,7 @@ import { runsCommand } from "./runs.ts";
 import { simulateCommand } from "./simulate.ts";
 import { startCommand } from "./start.ts";
 import { validateCommand } from "./validate.ts";
+import { workerCommand } from "./worker.ts";
 
 /** These come from a fault in Laneway, so their stack is worth showing. Any other error carries its cause and fix. */
 const BUGS = [TypeError, RangeError, ReferenceError, SyntaxError];
@@ -24,7 +28,11 @@ function describeFailure(error: unknown): string {
 const { version, description } = createRequire(import.meta.url)("../../package.json");
 const program = new Command("laneway").description(description).version(version);
 
+program.addCommand(demoCommand());
+program.addCommand(initCommand());
+program.addCommand(doctorCommand());
 program.addCommand(startCommand());
+program.addCommand(workerCommand());
 program.addCommand(boardCommand());
 program.addCommand(explainCommand());
 program.addCommand(runsCommand());

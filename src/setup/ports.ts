@@ -17,6 +17,6 @@ export interface Machine {
   /** Rejects, with the cause and the fix, unless the sandbox works. */
   createSandbox(options: { config: OperatorConfig; hidden: string[] }): Promise<{ kind: string }>;
   /** The agent CLIs on the PATH, each with the variable that holds its API key. */
-  findAgents(variables: Variables): { agent: AgentName; keyVariable: string }[];
-  describeLane(config: OperatorConfig, lane: string, variables: Variables): Promise<LaneFacts>;
+  findAgents(variables: Variables): Promise<{ agent: AgentName; keyVariable?: string }[]>;
+  describeLane(lane: string, config: OperatorConfig, variables: Variables): Promise<LaneFacts>;
 }

@@ -9,7 +9,7 @@ export async function laneVerdict(
   lane: string,
   variables: Variables,
 ): Promise<Verdict> {
-  const { program, version, billing, problem } = await machine.describeLane(config, lane, variables);
+  const { program, version, billing, problem } = await machine.describeLane(lane, config, variables);
   if (problem !== null) return failed("It cannot run.", problem);
 
   const unset = config.lanes[lane]?.env.filter((name) => !(name in variables)) ?? [];

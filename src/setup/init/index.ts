@@ -46,7 +46,7 @@ async function chooseSandbox(config: OperatorConfig, { machine, dialogue }: Sett
 
 async function writeConfig(webhooks: boolean, setting: Setting): Promise<void> {
   const { flags, machine, dialogue } = setting;
-  const agents = machine.findAgents(setting.variables);
+  const agents = await machine.findAgents(setting.variables);
   const names = agents.map(({ agent }) => agent).join(", ");
   dialogue.say(agents.length === 0 ? "No agent CLI is on the PATH." : `Agent CLIs: ${names}.`);
   const billing = agents.length === 0 ? "subscription" : await askBilling(flags, dialogue);

@@ -8,7 +8,7 @@ export interface StarterLane {
   agent: AgentName;
   billing: Billing;
   /** The variable that holds the agent's API key. */
-  keyVariable: string;
+  keyVariable?: string;
 }
 
 export interface Starter {
@@ -19,7 +19,7 @@ export interface Starter {
 }
 
 function laneLines({ agent, billing, keyVariable }: StarterLane): string[] {
-  const key = billing === "api-key" ? [`    env: [${keyVariable}] # passed on from .env`] : [];
+  const key = billing === "api-key" && keyVariable ? [`    env: [${keyVariable}] # passed on from .env`] : [];
   return [`  ${agent.replace("-code", "")}:`, `    agent: ${agent}`, `    billing: ${billing}`, ...key];
 }
 

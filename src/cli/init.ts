@@ -1,0 +1,54 @@
+import { createInterface } from "node:readline/promises";
+import { Command, InvalidArgumentError, Option } from "commander";
+import type { InitFlags, Question } from "../setup/init/index.ts";
+import { configOption, parsePort, parseWebAddress } from "./options.ts";
+
+async function askOnTerminal({ text, usual, flags }: Question): Promise<string> {
+  if (!process.stdin.isTTY) {
+    throw new Error(`There is no terminal to ask on: ${text}\nAnswer with ${flags}, or take "${usual}" with --yes.`);
+  }
+  const terminal = createInterface({ input: process.stdin, output: process.stdout });
+  try {
+    return (await terminal.question(`\n${text} [${usual}] `)).trim() || usual;
+  } finally {
+    terminal.close();
+  }
+}
+
+async function takeUsual({ usual }: Question): Promise<string> {
+  return usual;
+}
+
+async function init(flags: InitFlags & { yes?: boolean }): Promise<void> {
+  const { initialise } = await import("../setup/init/index.ts");
+  const { machine } = await import("./machine.ts");
+  await initialise(flags, machine, { say: console.log, ask: flags.yes ? takeUsual : askOnTerminal });
+}
+
+function parseLogin(text: string): string {
+  if (/^[\w-]+$/.test(text)) return text;
+  throw new InvalidArgumentError("Write its login, as in its address on GitHub.");
+}
+
+export function initCommand(): Command {
+  const webhookUrl = new Option("--webhook-url <url>", "the address at which GitHub reaches this machine");
+  const proxyUrl = new Option("--proxy-url <url>", "a smee channel that relays webhooks to this machine");
+  return new Command("init")
+    .description("write laneway.yml, and register and install a private GitHub App")
+    .addOption(configOption())
+    .option("--org <login>", "the organization that will own the App", parseLogin)
+    .addOption(new Option("--personal", "register the App on your personal account").conflicts("org"))
+    .option("--name <name>", "the App's name, which must be unique across GitHub")
+    .addOption(webhookUrl.argParser(parseWebAddress))
+    .addOption(proxyUrl.argParser(parseWebAddress).conflicts("webhookUrl"))
+    .addOption(new Option("--no-webhooks", "poll, with no public address").conflicts(["webhookUrl", "proxyUrl"]))
+    .option("--workflows", "let lanes change workflows, which then run with the repository's secrets")
+    .option("--no-workflows", "do not let them")
+    .addOption(new Option("--billing <mode>", "who pays for the agents").choices(["subscription", "api-key"]))
+    .option("--no-sandbox", "run lanes without a sandbox")
+    .option("--data-dir <dir>", "where clones, workspaces, logs and the store are kept")
+    .option("--api-url <url>", "for Enterprise Server, https://HOST/api/v3", parseWebAddress)
+    .option("--port <number>", "the port of the loopback page, to forward over SSH; 0 takes a free one", parsePort, 0)
+    .option("-y, --yes", "take the usual answer to each question that no flag answers")
+    .action(init);
+}

@@ -1,0 +1,19 @@
+import { ADAPTERS } from "../lanes/agents/lane.ts";
+import { createSandbox, describeLane, findAgents } from "../lanes/index.ts";
+import type { Machine } from "../setup/ports.ts";
+import { gitVersion, MINIMUM_GIT_VERSION } from "../worktrees/index.ts";
+
+/** This machine, as `init` and `doctor` see it. */
+export const machine: Machine = {
+  minimumGitVersion: MINIMUM_GIT_VERSION,
+  gitVersion,
+  createSandbox,
+  describeLane,
+  async findAgents(variables): ReturnType<Machine["findAgents"]> {
+    const found = await findAgents(variables);
+    return found.map(({ agent, keyVariable }) => ({
+      agent,
+      keyVariable: keyVariable ?? ADAPTERS[agent].keyVariables[0],
+    }));
+  },
+};

@@ -1,0 +1,71 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { HANDOFF_MARKER, STATUS_MARKER } from "../board/messages/markers.ts";
+import { type Column, columnNamed } from "../board/model/column.ts";
+import { type Handoff, handoffSchema } from "../board/model/handoff.ts";
+import { DEFAULT_REPOSITORY_CONFIG } from "../config/repository.ts";
+import type { Stage } from "./stage.ts";
+import { commentText, parseComment } from "./terminal.ts";
+
+const POLL_MS = 25;
+
+/** A card that is not running moves within moments. One that stays this long is held, as by a paused lane. */
+const PATIENCE_MS = 45_000;
+
+/** One card, watched from the outside: on the project and in the issue's comments. */
+export class WatchedCard {
+  readonly #stage: Stage;
+  readonly #signal: AbortSignal;
+  readonly issue: number;
+
+  constructor(stage: Stage, issue: number, signal: AbortSignal) {
+    this.#stage = stage;
+    this.#signal = signal;
+    this.issue = issue;
+  }
+
+  column(): Column | null {
+    return columnNamed(DEFAULT_REPOSITORY_CONFIG.columns, String(this.#stage.project.value(this.issue)));
+  }
+
+  /** Resolves with the card's column once that is no longer `from`. */
+  nextColumn(from: Column | null): Promise<Column> {
+    // A run has deadlines of its own.
+    return this.#until(from === "running" ? Number.POSITIVE_INFINITY : PATIENCE_MS, async () => {
+      const column = this.column();
+      return column === from ? null : column;
+    });
+  }
+
+  /** Follows the card to where it waits for a person. */
+  async follow(onMove: (column: Column) => void, from: Column | null = null): Promise<Column> {
+    const column = await this.nextColumn(from);
+    onMove(column);
+    return column === "review" || column === "blocked" ? column : this.follow(onMove, column);
+  }
+
+  async handoff(): Promise<{ comment: string; record: Handoff }> {
+    const comment = await this.#until(PATIENCE_MS, () =>
+      this.#stage.maintainer.findComment(this.issue, HANDOFF_MARKER),
+    );
+    const codeBlocks = parseComment(comment).children.filter((node) => node.type === "code");
+    const json = codeBlocks.findLast((node) => node.lang === "json")?.value ?? "null";
+    return { comment, record: handoffSchema.parse(JSON.parse(json)) };
+  }
+
+  /** The demo's failure, in the card's own words. */
+  async failure(): Promise<Error> {
+    const status = await this.#stage.maintainer.findComment(this.issue, STATUS_MARKER);
+    return new Error(`The card did not reach review.${status === null ? "" : ` It says:\n\n${commentText(status)}`}`);
+  }
+
+  async #until<Found>(patience: number, look: () => Promise<Found | null>): Promise<Found> {
+    const deadline = performance.now() + patience;
+    while (performance.now() < deadline) {
+      const found = await look();
+      if (found !== null) return found;
+      await sleep(POLL_MS);
+      this.#signal.throwIfAborted();
+    }
+    throw await this.failure();
+  }
+}
