@@ -1,0 +1,46 @@
+import { resolve } from "node:path";
+import { pino } from "pino";
+import { environmentSchema } from "./config/environment.ts";
+import { loadOperatorConfig } from "./config/load.ts";
+import { ConfigError } from "./config/problems.ts";
+import { readVariables, variableProblem } from "./config/variables.ts";
+import { plainMessage } from "./config/wording.ts";
+import { type FleetWorker, joinFleet, type Machine, type Remote } from "./fleet/worker/worker.ts";
+import { createLocalRunner, createRunLogs, createSandbox, createSecrets } from "./lanes/index.ts";
+import { lockDataFolder } from "./store/lock.ts";
+import { createWorktrees } from "./worktrees/index.ts";
+
+export interface WorkerOptions {
+  configFile: string;
+  name?: string;
+}
+
+/** A worker is the coordinator's own run code, with tokens, attachments and the log at the other end of a link. */
+export async function startWorker({ configFile, name }: WorkerOptions): Promise<FleetWorker> {
+  const config = loadOperatorConfig(configFile);
+  const source = readVariables(configFile);
+  const { variables } = source;
+  const level = environmentSchema.shape.LOG_LEVEL.safeParse(variables.LOG_LEVEL, { error: plainMessage });
+  if (!level.success) throw new ConfigError(variableProblem(source, "LOG_LEVEL", `${level.error.issues[0]?.message}`));
+
+  const secrets = createSecrets();
+  const log = pino({ level: level.data, hooks: { streamWrite: (line) => secrets.redact(line) } });
+
+  async function equip({ tokens, supplies, appendLog }: Remote): Promise<Machine> {
+    const hidden = [resolve(configFile), source.file].filter((file) => file !== null);
+    const sandbox = await createSandbox({ config, hidden });
+    const { clones, workspaces, bundles } = createWorktrees({ config, tokens, secrets });
+    const logs = { ...createRunLogs(config.dataDir, secrets), append: appendLog };
+    const runner = createLocalRunner({ config, env: variables, workspaces, sandbox, secrets, logs, supplies });
+    return { runner, clones, workspaces, bundles };
+  }
+
+  const unlock = lockDataFolder(config.dataDir);
+  try {
+    const worker = await joinFleet({ config, variables, name, secrets, log, equip });
+    return { close: () => worker.close().finally(unlock) };
+  } catch (error) {
+    unlock();
+    throw error;
+  }
+}
