@@ -89,9 +89,8 @@ function invoke({ lane, key, home, freshHome, writable, inputs, resume }: Settin
 
 function observe(raw: unknown): Observation {
   const event = eventSchema.safeParse(raw).data;
-  switch (event?.type) {
-    case undefined:
-      return {};
+  if (event === undefined) return {};
+  switch (event.type) {
     case "system":
       if (event.subtype === "init" && event.session_id) return { conversation: event.session_id };
       if (event.subtype !== "api_retry") return {};

@@ -75,9 +75,8 @@ function options({ lane, key, network }: Setting): Record<string, unknown> {
 
 function observe(raw: unknown): Observation {
   const event = eventSchema.safeParse(raw).data;
-  switch (event?.type) {
-    case undefined:
-      return {};
+  if (event === undefined) return {};
+  switch (event.type) {
     case "thread.started":
       return { conversation: event.thread_id };
     case "error":

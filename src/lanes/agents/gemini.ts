@@ -87,9 +87,8 @@ function settings(key: string | null): object {
 
 function observe(raw: unknown): Observation {
   const event = eventSchema.safeParse(raw).data;
-  switch (event?.type) {
-    case undefined:
-      return {};
+  if (event === undefined) return {};
+  switch (event.type) {
     case "init":
       return { conversation: event.session_id };
     case "message":

@@ -98,9 +98,8 @@ function configuration({ lane, writable, inputs }: Setting): object {
 
 function observe(raw: unknown): Observation {
   const event = eventSchema.safeParse(raw).data;
-  switch (event?.type) {
-    case undefined:
-      return {};
+  if (event === undefined) return {};
+  switch (event.type) {
     case "step_start":
       return { conversation: event.sessionID };
     case "text":

@@ -53,8 +53,11 @@ export class Transcript {
     this.activeAt = Date.now();
     if (lines === "") return;
     const { observe } = this.agent;
-    if (stream === "stderr" || observe === null) return this.#readText(stream, lines);
+    if (stream === "stderr" || observe === null) this.#readText(stream, lines);
+    else this.#readEvents(observe, lines);
+  }
 
+  #readEvents(observe: (event: unknown) => Observation, lines: string): void {
     for (const line of lines.split("\n").filter((candidate) => candidate.trim() !== "")) {
       const event = parseEvent(line);
       if (event === undefined) this.#readText("stderr", `${line}\n`);

@@ -2,7 +2,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Verdict } from "../agents/verdict.ts";
 import { CERTIFICATE_VARIABLES, type Variables } from "../environment.ts";
-import { type Expiry, watchDeadlines } from "../process/deadlines.ts";
+import { type Deadlines, type Expiry, watchDeadlines } from "../process/deadlines.ts";
 import { diedBySignal, keptStatus, type Stream } from "../process/keeper.ts";
 import { launch } from "../process/launch.ts";
 import { programsOf } from "../programs.ts";
@@ -43,7 +43,7 @@ export async function supervise(step: OpenStep, program: Program): Promise<Exit>
   }
 
   step.stopped.addEventListener("abort", () => cut(step.stopped.reason), { signal: over.signal });
-  const deadlines = {
+  const deadlines: Deadlines = {
     ...program,
     lastOutputAt: () => lastOutputAt,
     lastChangeAt: () => lastChangeIn(step.workspace.path),
