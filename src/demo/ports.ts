@@ -16,7 +16,6 @@ export interface SimulatedGitHub {
     privateKeyPath: string;
     webhookSecret: string;
     repo: string;
-    cloneUrl: string;
     tokens: { maintainer: string };
   };
   world: { addProject(options: { title: string; columns: string[] }): Project };

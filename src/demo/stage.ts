@@ -25,7 +25,6 @@ export interface Stage {
   maintainer: Maintainer;
   project: Project;
   repo: string;
-  cloneUrl: string;
   dashboardUrl: string | null;
 }
 
@@ -65,8 +64,7 @@ export async function onStage(play: Play, ports: DemoPorts, perform: (stage: Sta
     const app = await ports.startServer({ config: play.config, environment: environmentFor(github, play) });
     try {
       github.setWebhookUrl(new URL("/api/github/webhooks", app.url).href);
-      const { repo, cloneUrl } = github.info;
-      await perform({ maintainer, project, repo, cloneUrl, dashboardUrl: app.dashboardUrl });
+      await perform({ maintainer, project, repo: github.info.repo, dashboardUrl: app.dashboardUrl });
     } finally {
       github.setWebhookUrl(undefined);
       await app.close();

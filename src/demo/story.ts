@@ -27,11 +27,12 @@ export async function tellStory(stage: Stage, task: Task, { say, signal }: DemoP
   await maintainer.addLabel(issue, laneLabel);
   project.drag(issue, columns.ready);
   const end = await card.follow((column) => say(boardLine(column)), parked);
-  if (end !== "review") throw await card.failure();
 
   const { comment, record } = await card.handoff();
   say(heading("Laneway posts the handoff"));
-  say(commentText(comment));
+  say(commentText(comment, end === "review" ? "closed" : "open"));
+  if (end !== "review") throw await card.failure();
+
   if (record.pullRequest !== null) {
     say(heading(`Pull request #${record.pullRequest} waits for a person`));
     say(diffText(await maintainer.diff(record.pullRequest)));

@@ -58,12 +58,13 @@ function block(node: Nodes): string {
   }
 }
 
-/** A comment as GitHub first shows it: folded parts stay folded. */
-export function commentText(markdown: string): string {
+/** A comment as GitHub shows it, with its folded parts closed or open. The JSON in it is for programs. */
+export function commentText(markdown: string, folds: "closed" | "open" = "closed"): string {
   let depth = 0;
   const shown = parseComment(markdown).children.filter((node) => {
     if (node.type === "html") depth += node.value.split("<details").length - node.value.split("</details>").length;
-    return depth === 0;
+    if (node.type === "code" && node.lang === "json") return false;
+    return depth === 0 || folds === "open";
   });
   return indented(blocks(shown, "\n\n"), "  ").replace(/ +$/gm, "");
 }
