@@ -1,0 +1,38 @@
+import { existsSync, readFileSync } from "node:fs";
+import { pino } from "pino";
+import type { Job, StepEvent } from "../../src/board/model/job.ts";
+import type { Fleet } from "../../src/fleet/index.ts";
+import { createRunLogs } from "../../src/lanes/output/logs.ts";
+import { createWorld } from "../worktrees/world.ts";
+
+export const TOKEN = "a-token-for-the-workers-of-this-test";
+export const SILENT = pino({ level: "silent" });
+
+/** What a coordinator gives the fleet: a real clone of a repository on disk, and real logs. */
+export async function createCoordinator() {
+  const world = createWorld(undefined, () => ({ workers: { port: 0 } }));
+  await world.clones.fetch(world.repository, ["main"]);
+  const logs = createRunLogs(world.dataDir, world.secrets);
+  const tokensAsked: string[] = [];
+
+  const options = {
+    config: world.config,
+    bundles: world.bundles,
+    secrets: world.secrets,
+    logs,
+    log: SILENT,
+    baseBranch: () => "main",
+    supplies: { attachment: async (_: Job, name: string) => Buffer.from(`the bytes of ${name}`) },
+    async gitTokens(repository: Job["repository"], access: string) {
+      tokensAsked.push(`${access} ${repository.fullName}`);
+      return "ghs_onlyForReadingOneRepository";
+    },
+  };
+  const logOf = ({ runId }: Job) => (existsSync(logs.path(runId)) ? readFileSync(logs.path(runId), "utf8") : "");
+  return { world, options, tokensAsked, logOf };
+}
+
+export function follow(fleet: Fleet, job: Job, how: "run" | "recover" = "run") {
+  const events: StepEvent[] = [];
+  return { job, events, result: fleet[how](job, (event) => events.push(event)) };
+}

@@ -1,0 +1,138 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { Queue } from "bullmq";
+import { expect, onTestFinished, test } from "vitest";
+import { startFleet } from "../../../src/fleet/index.ts";
+import { createCoordinator, TOKEN } from "../../fleet/coordinator.ts";
+import { git } from "../../worktrees/world.ts";
+import { eventually, launchWorker, REDIS_PASSWORD, startRedis } from "./machines.ts";
+import { startSite } from "./site.ts";
+
+test("a step runs on a worker, from commits that only the coordinator has, and its work comes back", async () => {
+  const site = await startSite();
+  const { world, fleet } = site;
+  const commit = await world.composed({ "composed.txt": "composed\n" });
+  const checkpoint = await world.work({ "composed.txt": "composed\n", "draft.txt": "draft\n" });
+  expect(fleet.serves("script")).toBe(false);
+  const worker = await site.worker("first");
+  expect(fleet.serves("script")).toBe(true);
+
+  const script = `cat composed.txt draft.txt "$LANEWAY_INPUTS/shot.png" > new.txt
+    git rev-parse HEAD origin/main; env; echo '{"summary":"Added a file"}' > "$LANEWAY_RESULT"`;
+  const step = site.run(script, { start: { commit, checkpoint } }, { attachments: ["shot.png"] });
+  const result = await step.result;
+
+  expect(result).toMatchObject({ ending: "completed", worker: "first", report: { summary: "Added a file" } });
+  expect(step.events[0]).toEqual({ type: "started", worker: "first" });
+  expect(world.show(result.checkpoint, "new.txt")).toBe("composed\ndraft\nthe bytes of shot.png");
+  expect(site.logOf(step.job)).toContain(`${commit}\n${world.base}\n`);
+  expect(site.logOf(step.job)).toContain("LANEWAY_LANE=script");
+  expect(site.logOf(step.job)).not.toMatch(/WORKER_TOKEN|REDIS_URL|ghs_|redacted/);
+  expect(new Set(site.tokensAsked)).toEqual(new Set(["read acme/shop"]));
+  expect(git(world.remote, "for-each-ref", "--format=%(refname)")).toBe("refs/heads/main");
+
+  expect((await worker.end("SIGTERM")).exitCode).toBe(0);
+  expect(fleet.serves("script")).toBe(false);
+});
+
+test("a worker that cannot fetch from GitHub gets everything from the coordinator", async () => {
+  const site = await startSite();
+  await site.worker("first");
+  const repository = { ...site.world.repository, cloneUrl: join(site.world.root, "nowhere.git") };
+  const result = await site.run("cp a.txt b.txt", { repository }).result;
+  expect(site.world.show(result.checkpoint, "b.txt")).toBe("a");
+});
+
+test("workers share a lane's jobs within their concurrency, and Redis learns nothing but ids", async () => {
+  const site = await startSite();
+  const monitor = await site.redis.client().monitor();
+  onTestFinished(() => monitor.disconnect());
+  const commands: string[] = [];
+  monitor.on("monitor", (_, args) => commands.push(args.join(" ")));
+  await Promise.all([site.worker("first", 1), site.worker("second", 2)]);
+
+  const steps = Array.from({ length: 5 }, () => site.run(`${site.atGate} # the-text-of-the-task`));
+  await eventually(() => expect(site.starts()).toHaveLength(3));
+  expect(site.fleet.workers()).toMatchObject([
+    { name: "first", running: 1 },
+    { name: "second", running: 2 },
+  ]);
+  site.openGate();
+  for (const { result } of steps) expect((await result).ending).toBe("completed");
+
+  expect(site.starts().sort()).toEqual([1, 2, 3, 4, 5]);
+  expect(commands.join("\n")).toContain('{"jobId":"job-5"}');
+  expect(commands.join("\n")).not.toMatch(new RegExp(`${TOKEN}|ghs_|acme|the-text-of-the-task`));
+});
+
+test("a stop ends a running step with its work, and a queued one without starting it", async () => {
+  const site = await startSite();
+  await site.worker("first");
+  const running = site.run(`echo half > half.txt; echo waiting; ${site.atGate}`);
+  await eventually(() => expect(site.logOf(running.job)).toContain("waiting\n"));
+  const queued = site.run("true");
+
+  site.fleet.stop(queued.job.id, "stopped");
+  site.fleet.stop(running.job.id, "stopped");
+  expect((await queued.result).ending).toBe("stopped");
+  expect((await running.result).ending).toBe("stopped");
+  expect(site.world.show((await running.result).checkpoint, "half.txt")).toBe("half");
+  await site.run("true").result;
+  expect(site.starts()).toEqual([1, 3]);
+});
+
+test("a temporary workspace stays with its worker, whose own jobs count towards its concurrency", async () => {
+  const site = await startSite();
+  const workspace = { ...site.world.workspace, key: "notes", kind: "temporary" as const };
+  const first = await site.worker("first");
+  expect((await site.run("echo kept > notes.txt", { workspace, start: null }).result).worker).toBe("first");
+  await first.end("SIGTERM");
+
+  const second = await site.worker("second");
+  const pinned = site.run(`cat notes.txt; ${site.atGate}`, {
+    workspace: { ...workspace, worker: "first" },
+    start: null,
+  });
+  await eventually(() => expect(site.logOf(pinned.job)).toContain("Waiting for worker first"));
+  await second.end("SIGTERM");
+  await site.worker("first");
+  await eventually(() => expect(site.logOf(pinned.job)).toContain("kept\n"));
+
+  const shared = site.run("true");
+  const third = await site.worker("third");
+  expect(await shared.result).toMatchObject({ ending: "completed", worker: "third" });
+  await third.end("SIGTERM");
+  site.openGate();
+  expect(await pinned.result).toMatchObject({ ending: "completed", worker: "first" });
+  expect(await site.run("true").result).toMatchObject({ ending: "completed", worker: "first" });
+});
+
+test("a ticket that the coordinator did not write runs nothing", async () => {
+  const site = await startSite();
+  const worker = await site.worker("first");
+  const queue = new Queue("script", { connection: site.redis.client(), prefix: "laneway" });
+  const job = site.world.job();
+  const tickets = [await queue.add("step", { jobId: job.id, job }), await queue.add("step", { jobId: "../leave" })];
+  await eventually(async () => {
+    expect(await Promise.all(tickets.map((ticket) => ticket.getState()))).toEqual(["completed", "failed"]);
+  });
+  expect(existsSync(join(worker.dataDir, "workspaces"))).toBe(false);
+  expect((await site.run("true").result).ending).toBe("completed");
+});
+
+test.each([
+  ["asks for no password", "", "does not ask for a password"],
+  ["has another password", `not-${REDIS_PASSWORD}`, "WRONGPASS"],
+])("a Redis that %s is refused", async (_, password, message) => {
+  const { world, options } = await createCoordinator();
+  const redis = await startRedis(world.root, password);
+  await expect(startFleet({ ...options, redisUrl: redis.url, workerToken: TOKEN })).rejects.toThrow(message);
+});
+
+test("a worker with the wrong token says so and exits", async () => {
+  const { world, env } = await startSite();
+  const config = { lanes: { script: { agent: "command", command: ["sh"] } } };
+  const wrong = { ...env, LANEWAY_WORKER_TOKEN: TOKEN.toUpperCase() };
+  const { exited } = launchWorker({ folder: world.root, name: "first", config, env: wrong });
+  expect(await exited).toEqual({ exitCode: 1, output: expect.stringContaining("Set the same token on both") });
+});
