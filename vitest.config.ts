@@ -1,6 +1,15 @@
+import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
-const shared = { setupFiles: ["test/support/loopback-only.ts"], testTimeout: 90_000, hookTimeout: 90_000 };
+const shared = {
+  setupFiles: ["test/support/loopback-only.ts"],
+  testTimeout: 90_000,
+  hookTimeout: 90_000,
+  // Loading the App takes longer than most files' tests, so each worker does it once.
+  isolate: false,
+  maxWorkers: Math.max(2, availableParallelism()),
+  experimental: { fsModuleCache: true },
+};
 
 export default defineConfig({
   test: {

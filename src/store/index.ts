@@ -33,7 +33,7 @@ export function openStore(dataDir: string): Store {
     pauses: pauseStore(sql),
     ledger: ledger(sql),
     transaction: (work) => database.transaction(work).immediate(),
-    backup: async (file) => {
+    backup: async (file): Promise<void> => {
       await database.backup(file);
     },
     close: () => database.close(),

@@ -10,6 +10,7 @@ export function outbox(sql: Sql): Outbox {
     put: (card, installationId, effects) => put(sql, card, installationId, effects),
     installations: () =>
       sql.rows<{ id: number }>("SELECT DISTINCT installation_id AS id FROM outbox").map((row) => row.id),
+    cards: () => sql.rows("SELECT DISTINCT repository_id AS repositoryId, issue FROM outbox"),
     next: (installationId, now) =>
       sql.record(
         `SELECT json_set(json, '$.id', id, '$.tries', tries,
@@ -24,9 +25,9 @@ export function outbox(sql: Sql): Outbox {
         installationId,
         now,
       ),
-    postpone: (effect, until) =>
-      sql.run("UPDATE outbox SET due_at = ?, tries = tries + 1 WHERE id = ?", until, effect.id),
-    finish: (effect) => {
+    postpone: (effect, until, tries) =>
+      sql.run("UPDATE outbox SET due_at = ?, tries = ? WHERE id = ?", until, tries, effect.id),
+    finish: (effect): void => {
       sql.run("DELETE FROM outbox WHERE id = ?", effect.id);
       if (effect.mirrors) sql.run(`DELETE FROM sent_effects WHERE ${THIS_EFFECT}`, identify(effect));
       else sql.run("REPLACE INTO sent_effects VALUES (:repositoryId, :issue, :key, 0, 1)", identify(effect));

@@ -1,7 +1,8 @@
 import type { Reason } from "../messages/reason.ts";
+import type { ChangedFile } from "./change.ts";
 import type { Column } from "./column.ts";
 import type { Conversation, WorkspaceRef } from "./job.ts";
-import type { Subtask } from "./report.ts";
+import type { Report, Subtask } from "./report.ts";
 import type { CardId } from "./repository.ts";
 import { NO_SPEND, type Spend } from "./usage.ts";
 
@@ -65,7 +66,8 @@ export interface RaceEntry {
   lane: string;
   branch: string;
   commit: string;
-  runId: string;
+  report: Report;
+  picked: boolean;
 }
 
 /** A label that Laneway wrote lately, which a lagging read may not show yet. */
@@ -80,15 +82,20 @@ export interface LabelWrite {
 
 /** What Laneway last put on GitHub. */
 export interface Shown {
-  status: { commentId: number; column: Column | null; state: string; progress: string; at: number } | null;
+  status: { commentId: number; body: string; at: number } | null;
+  /** A status comment that somebody deleted, which an older read may still show. */
+  deletedStatus?: number;
   labels: LabelWrite[];
-  project: {
-    itemId: string;
-    status: string | null;
-    lane: string | null;
-    pullRequest: number | null;
-    at: number;
-  } | null;
+  project: ShownOnProject | null;
+}
+
+export interface ShownOnProject {
+  itemId: string;
+  at: number;
+  lane: string | null;
+  pullRequestUrl: string | null;
+  /** The last few Status values written, newest last. */
+  moves: { status: string; at: number }[];
 }
 
 export interface Card extends CardId, Placement {
@@ -115,11 +122,18 @@ export interface Card extends CardId, Placement {
   queuedFor: string[] | null;
   /** The only run that can change this card. */
   runId: string | null;
+  lastRun: { attempt: number; lane: string; endedAt: number } | null;
+  /** The gist of its last handoff for review, which its dependants and its parent are given. */
+  result: { summary: string; files: ChangedFile[] } | null;
+  /** People's pull requests for this issue that have been pointed out. */
+  pointedOut: number[];
 
   branch: string | null;
   /** Grows when a pull request ends, since the next one needs a new branch. */
   generation: number;
   pullRequest: number | null;
+  /** It was merged or closed, so its branch is dead. */
+  pullRequestEnded: boolean;
   /** The commit that was last pushed. */
   headSha: string | null;
   mergeCommit: string | null;
@@ -129,7 +143,10 @@ export interface Card extends CardId, Placement {
   conversation: (Conversation & { lane: string }) | null;
   /** Comments and reviews that a run has already been given. */
   heard: string[];
-  repairs: { ci: number; conflicts: number; lastTried: string[] };
+  /** Runs that Laneway started by itself, and the state of the pull request that the last one was for. */
+  repairs: { ci: number; conflicts: number; lastFor: string | null };
+  /** Heads that Laneway has pushed over. A read that shows one is lagging. */
+  oldHeads: string[];
   race: RaceEntry[];
 
   blockers: CardId[];
@@ -148,6 +165,8 @@ export interface Card extends CardId, Placement {
   keep: boolean;
   closedAt: number | null;
   archivedAt: number | null;
+  /** Git-ignored files that go with the workspace; null until it has been looked at after closing. */
+  ignoredFiles: string[] | null;
   /** Why the issue can no longer be reached. */
   gone: "deleted" | "transferred" | "uninstalled" | null;
 
@@ -174,16 +193,21 @@ export function newCard(id: CardId, now: number): Card {
     request: null,
     queuedFor: null,
     runId: null,
+    lastRun: null,
+    result: null,
+    pointedOut: [],
     branch: null,
     generation: 1,
     pullRequest: null,
+    pullRequestEnded: false,
     headSha: null,
     mergeCommit: null,
     unpublished: null,
     unpublishedRunId: null,
     conversation: null,
     heard: [],
-    repairs: { ci: 0, conflicts: 0, lastTried: [] },
+    repairs: { ci: 0, conflicts: 0, lastFor: null },
+    oldHeads: [],
     race: [],
     blockers: [],
     split: null,
@@ -195,6 +219,7 @@ export function newCard(id: CardId, now: number): Card {
     keep: false,
     closedAt: null,
     archivedAt: null,
+    ignoredFiles: null,
     gone: null,
     shown: { status: null, labels: [], project: null },
   };

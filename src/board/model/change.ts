@@ -18,3 +18,16 @@ export function changedLines(files: ChangedFile[]): { added: number; removed: nu
     removed: files.reduce((sum, file) => sum + file.removed, 0),
   };
 }
+
+/** The files and their totals, with changes to the same path added up. */
+export function summariseChanges(files: ChangedFile[]): {
+  changedFiles: ChangedFile[];
+  totals: { files: number; added: number; removed: number };
+} {
+  const byPath = new Map<string, ChangedFile>();
+  for (const file of files) {
+    const earlier = byPath.get(file.path);
+    byPath.set(file.path, earlier ? { ...earlier, ...changedLines([earlier, file]) } : file);
+  }
+  return { changedFiles: [...byPath.values()], totals: { files: byPath.size, ...changedLines(files) } };
+}

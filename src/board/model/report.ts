@@ -22,7 +22,9 @@ export const reportSchema = z.object({
   subtasks: z.array(subtaskSchema).optional(),
   verdict: z.enum(["approve", "request-changes"]).optional(),
   findings: z.array(findingSchema).optional(),
-  criteria: z.array(z.object({ criterion: z.string(), met: z.boolean(), note: z.string().optional() })).optional(),
+  criteria: z
+    .array(z.object({ criterion: z.string(), met: z.boolean().optional(), note: z.string().optional() }))
+    .optional(),
 });
 
 export type Report = z.infer<typeof reportSchema>;

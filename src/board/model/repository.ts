@@ -18,6 +18,8 @@ export interface Repository extends RepositoryRef {
   config: RepositoryConfig;
   configText: string | null;
   configProblem: string | null;
+  /** When its project was first seen in its config. Earlier drags are not orders. */
+  projectSince: number;
 }
 
 export interface CardId {

@@ -64,7 +64,10 @@ export interface Terms {
   branch: string;
   pullRequestTemplate: string | null;
   retentionMs: number;
-  card: Pick<Card, "pullRequest" | "headSha" | "unpublished" | "conversation" | "race" | "depth" | "workspaces">;
+  card: Pick<
+    Card,
+    "pullRequest" | "headSha" | "unpublished" | "conversation" | "race" | "depth" | "generation" | "workspaces"
+  >;
   /** What the agent said about work that this run only publishes. */
   inherited: Report;
   brief: Brief;
@@ -80,6 +83,7 @@ export interface Conclusion {
   logTail: string;
   /** What failed checks printed. */
   checkOutputs: { name: string; output: string }[];
+  unreadImages: number;
   /** The card's branch, if this run pushed to it. */
   pushed: string | null;
   unpublished: Work | null;

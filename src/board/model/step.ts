@@ -55,6 +55,8 @@ export type Step<Kind extends StepKind = StepKind> = {
     startedAt?: number;
     /** A running job's latest checkpoint. */
     checkpoint?: string;
+    /** The worker that took a job. */
+    worker?: string;
     tries?: number;
     /** Why the last try failed, and when the next is due. With no `retryAt`, it was given up. */
     trouble?: { detail: string; retryAt: number | null };

@@ -24,8 +24,8 @@ export interface Supplies {
   attachment(job: Job, name: string): Promise<Uint8Array>;
 }
 
-/** A token that is valid now, for git's own use. It never reaches a lane. */
-export type GitTokens = (repository: RepositoryRef, access: "read" | "write") => Promise<string>;
+/** A token that is valid now, for git's own use. It never reaches a lane. `rejected` is one that GitHub just refused. */
+export type GitTokens = (repository: RepositoryRef, access: "read" | "write", rejected?: string) => Promise<string>;
 
 /** The values that must never be shown or pushed. */
 export interface Secrets {

@@ -84,9 +84,10 @@ export interface Outbox {
   put(card: CardId, installationId: number, effects: Effect[]): void;
   /** Installations with something to send. */
   installations(): number[];
+  cards(): CardId[];
   /** The most urgent effect that is due and has nothing of its own card ahead of it. */
   next(installationId: number, now: number): QueuedEffect | null;
-  postpone(effect: QueuedEffect, until: number): void;
+  postpone(effect: QueuedEffect, until: number, tries: number): void;
   finish(effect: QueuedEffect): void;
   /** Notes a creation before it is sent, so that an uncertain reply or a crash leads to a search, not a second one. */
   recordSending(effect: QueuedEffect, now: number): void;

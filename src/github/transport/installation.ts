@@ -21,10 +21,11 @@ export class Installation {
     this.client = new Client(withFreshTokens(settings.wire, this.#apiToken), settings);
   }
 
-  async gitToken(repositoryId: number, access: "read" | "write"): Promise<string> {
+  async gitToken(repositoryId: number, access: "read" | "write", rejected?: string): Promise<string> {
     const key = `${repositoryId} ${access}`;
     const slot = this.#gitTokens.get(key) ?? new TokenSlot(() => this.#mintForGit(repositoryId, access));
     this.#gitTokens.set(key, slot);
+    if (rejected) slot.discard(rejected);
     return (await slot.get()).value;
   }
 

@@ -53,8 +53,8 @@ export class TokenSlot {
     return this.#token;
   }
 
-  discard(token: Token): void {
-    if (this.#token === token) this.#token = null;
+  discard(value: string): void {
+    if (this.#token?.value === value) this.#token = null;
   }
 }
 
@@ -64,7 +64,7 @@ export function withFreshTokens(wire: Wire, slot: TokenSlot): Wire {
     const token = await slot.get();
     const reply = await withToken(wire, token.value)(route, params);
     if (reply.status !== 401) return reply;
-    slot.discard(token);
+    slot.discard(token.value);
     return withToken(wire, (await slot.get()).value)(route, params);
   };
 }

@@ -1,0 +1,50 @@
+import type { ProjectView } from "../../model/snapshot.ts";
+import { day, elapsed, moment } from "../format.ts";
+import { code, codes, type Markdown, md } from "../markdown.ts";
+
+const unreachable: Record<Extract<ProjectView, { reachable: false }>["cause"], Markdown> = {
+  personal: md`an App cannot reach a personal account's project, so the operator must set \`PROJECTS_TOKEN\``,
+  permission: md`the App probably lacks the organization's Projects permission`,
+  "not-found": md`it was not found: check \`project\`, and the App's Projects permission`,
+  "no-status-field": md`it has no Status field`,
+};
+
+/** The status comment, the closing comment and sub-issues. */
+export const comments = {
+  languageName: "English",
+  next: (next: Markdown): Markdown => md`**Next:** ${next}`,
+  branch: (branch: Markdown): Markdown => md`Branch ${branch}`,
+  runningFor: (seconds: number, now: number): Markdown => md`Running for ${elapsed(seconds)}, as of ${moment(now)}.`,
+  lastActivity: (secondsAgo: number, activity: string): Markdown =>
+    md`Last activity ${elapsed(secondsAgo)} before that${activity && md`: ${code(activity)}`}`,
+  checklist: md`The agent's checklist:`,
+  editedSinceApproval: md`The issue was edited after its approval. Lanes get the approved text until a maintainer comments \`/lane run\`.`,
+  feedbackWaits: (count: number): Markdown =>
+    md`${count} ${count === 1 ? "comment is" : "comments are"} waiting for \`/lane revise\`.`,
+  anotherRunQueued: md`New feedback is queued for the next run.`,
+  projectUnreachable: (cause: keyof typeof unreachable): Markdown =>
+    md`The project is not being updated: ${unreachable[cause]}. Labels work as usual.`,
+  projectLacksColumn: (column: string): Markdown =>
+    md`The project has no column ${code(column)}. \`laneway board init\` adds it.`,
+
+  keptAt: (folder: string, worker: string | undefined, command: string): Markdown =>
+    worker
+      ? md`The work is kept in ${code(folder)} on worker ${code(worker)}.`
+      : md`The work is kept in ${code(folder)} in Laneway's data folder (${code(command)}).`,
+  keptInOperatorsFolder: (lane: string): Markdown =>
+    md`The work is in the operator's folder for lane ${code(lane)}, which Laneway never deletes or commits.`,
+  removedAfter: (days: number, temporary: boolean): Markdown =>
+    md`That folder is deleted ${days} days after the card is closed, ${temporary ? "and its files are not in git: copy what you need" : "unless it holds unpushed work"}. \`/lane keep\` pins it.`,
+  removedOn: (time: number, temporary: boolean): Markdown =>
+    md`That folder will be deleted on ${day(time)}, ${temporary ? "and its files are not in git: copy what you need" : "unless it holds unpushed work"}. \`/lane keep\` pins it.`,
+  pinned: md`That folder is pinned: it stays until \`/lane archive\`.`,
+  ignoredFilesGo: (paths: string[]): Markdown =>
+    md`These git-ignored files are in no commit, and will be deleted with the folder: ${codes(paths)}.`,
+
+  plannedSubIssues: md`**The plan** (the agent's words):`,
+  after: (positions: number[]): Markdown => md`after ${positions.join(", ")}`,
+  files: "Files",
+  doneWhen: "Done when",
+  partOf: (parent: number): Markdown => md`Part of #${parent}, planned by an agent.`,
+  partialWork: (branch: Markdown): Markdown => md`Unfinished work on the parent is on ${branch}. Reuse what helps.`,
+};

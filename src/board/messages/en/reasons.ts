@@ -1,0 +1,249 @@
+import type { Pause } from "../../model/pause.ts";
+import type { StepKind } from "../../model/step.ts";
+import type { Cap } from "../../model/usage.ts";
+import { moment } from "../format.ts";
+import { code, codeBlock, codes, join, link, type Markdown, md, phrase, quote } from "../markdown.ts";
+import type { Explanation } from "../reason.ts";
+
+type By = { by: string };
+type Lane = { lane: string };
+type Detail = { detail: string };
+type Files = { files: string[] };
+type Refusal = "workflows" | "rules" | "permission" | "too-large" | "other";
+
+const RUN = md`Comment \`/lane run\` to start work.`;
+const RETRY = md`Comment \`/lane retry\` to carry on; anything you write after it goes to the lane.`;
+const PUBLISH = md`Then comment \`/lane retry\`: it only publishes the saved work, and runs no model.`;
+const WAIT = md`Nothing: it starts by itself.`;
+const NOTHING = md`Nothing.`;
+
+const CAPS: Record<Cap, string> = { runs: "runs", time: "running time", tokens: "tokens", dollars: "dollars" };
+
+const PAUSES: Record<Pause["cause"], Markdown> = {
+  "rate-limited": md`its provider is rate limiting it`,
+  "signed-out": md`it is not signed in`,
+  "out-of-credit": md`its account is out of credit`,
+  misconfigured: md`its program is missing or misconfigured`,
+  operator: md`the operator paused it`,
+};
+
+const REFUSALS: Record<Refusal, Markdown> = {
+  workflows: md`Changing \`.github/workflows\` needs the App's \`workflows\` permission: grant it in the App's settings.`,
+  rules: md`A branch rule stands in the way: let the App bypass it, or set \`branch\`, \`signOff\` or signing to meet it.`,
+  permission: md`Give the App write access to the repository's contents.`,
+  "too-large": md`A file is too large for GitHub: comment \`/lane run\` and say what to remove, or raise the limit.`,
+  other: md`Remove the cause that GitHub names.`,
+};
+
+function activity(step: StepKind): string {
+  if (step === "begin") return "Fetching the repository";
+  if (step === "push") return "Pushing the branch";
+  return step === "pull-request" ? "Opening the pull request" : "Preparing the commit";
+}
+
+function said(why: Markdown, next: Markdown): Explanation {
+  return { why, next };
+}
+
+export const reasons = {
+  offBoard: (): Explanation => said(md`This issue is not on the board.`, RUN),
+  backlog: (): Explanation => said(md`It is on the board, and not approved to run.`, RUN),
+  reopened: (): Explanation => said(md`The issue was reopened, and needs a new approval.`, RUN),
+  notPlanned: (): Explanation => said(md`The issue was closed as not planned.`, md`Reopen it to carry on.`),
+  gone: (p: { how: "deleted" | "transferred" | "uninstalled" }): Explanation =>
+    said(
+      p.how === "uninstalled" ? md`The App lost access to this repository.` : md`The issue was ${p.how}.`,
+      md`Any work is kept. Comment \`/lane run\` wherever the App can see the issue.`,
+    ),
+
+  waiting: (p: { issues: string[] }): Explanation =>
+    said(md`It waits for ${join(p.issues)} to be done. A pull request counts once a person merges it.`, WAIT),
+  waitingForSubIssues: (p: { done: number; total: number; open: string[] }): Explanation =>
+    said(
+      md`${p.done} of ${p.total} sub-issues are done. Still open: ${join(p.open)}.`,
+      md`Review the sub-issues' pull requests. This card goes to review after the last.`,
+    ),
+  creatingSubIssues: (): Explanation => said(md`Laneway is creating the sub-issues.`, NOTHING),
+  cycle: (p: { issues: string[] }): Explanation =>
+    said(md`These issues wait for each other: ${join(p.issues, " → ")}.`, md`Remove one of those dependencies.`),
+  blockerDropped: (p: { issue: string; missing: boolean }): Explanation =>
+    said(
+      md`It depends on ${p.issue}, which ${p.missing ? "Laneway cannot find" : "was closed as not planned"}.`,
+      md`Reopen that issue or remove the dependency, and this card carries on.`,
+    ),
+
+  queued: (): Explanation => said(md`It is approved and queued.`, WAIT),
+  laneBusy: (p: Lane & { limit: number }): Explanation =>
+    said(md`It is queued: lane ${code(p.lane)} is busy, and runs ${p.limit} at a time.`, WAIT),
+  allBusy: (p: { limit: number }): Explanation =>
+    said(md`It is queued: Laneway is busy, and runs ${p.limit} at a time.`, WAIT),
+  lanePaused: (p: Lane & Pick<Pause, "cause" | "detail" | "until">): Explanation =>
+    said(
+      md`Lane ${code(p.lane)} is paused because ${PAUSES[p.cause]}. This costs no attempt. ${phrase(p.detail)}`,
+      p.until === null
+        ? md`The operator removes the cause and runs ${code(`laneway resume ${p.lane}`)}.`
+        : md`Nothing: the pause lifts by itself at ${moment(p.until)}.`,
+    ),
+  paused: (): Explanation => said(md`The operator paused all lanes.`, md`The operator runs \`laneway resume\`.`),
+  noWorker: (p: Lane): Explanation =>
+    said(md`No live worker takes lane ${code(p.lane)}.`, md`The operator starts one with \`laneway worker\`.`),
+  lowDisk: (): Explanation =>
+    said(
+      md`Laneway's disk is nearly full, so no run starts.`,
+      md`The operator frees space; \`laneway gc\` shows where.`,
+    ),
+  reviewLimit: (p: { limit: number }): Explanation =>
+    said(md`It is queued: the review limit of ${p.limit} is reached.`, md`Merge or close a card that awaits review.`),
+  dayBudget: (p: { cap: Cap }): Explanation =>
+    said(
+      md`Today's budget of ${CAPS[p.cap]} is spent.`,
+      md`Nothing: it starts after midnight UTC, or when the operator raises \`budgets.day\`.`,
+    ),
+
+  running: (p: { lanes: string[]; attempt: number }): Explanation =>
+    said(md`${codes(p.lanes)} is working on it (attempt ${p.attempt}).`, md`Wait, or comment \`/lane stop\`.`),
+  publishing: (): Explanation => said(md`The work is saved, and Laneway is publishing it.`, NOTHING),
+  stopping: (): Explanation => said(md`The run is stopping, and its work is being saved.`, NOTHING),
+  retrying: (p: Detail & { step: StepKind }): Explanation =>
+    said(md`${activity(p.step)} failed: ${p.detail}`, md`Nothing is lost, and Laneway keeps trying.`),
+
+  review: (p: { pullRequest: number }): Explanation =>
+    said(
+      md`Pull request #${p.pullRequest} awaits review.`,
+      md`Merge it to finish the card. For changes, request them in a review or comment \`/lane revise\`.`,
+    ),
+  answered: (): Explanation =>
+    said(
+      md`The run ended with an answer, and no pull request.`,
+      md`Comment \`/lane done\` to accept it, or \`/lane revise\` with what you need.`,
+    ),
+  subIssuesDone: (): Explanation =>
+    said(md`All sub-issues are done.`, md`Check the whole, then comment \`/lane done\` or \`/lane revise\`.`),
+  ciRed: (p: { pullRequest: number; checks: string[] }): Explanation =>
+    said(
+      md`Pull request #${p.pullRequest} awaits review, and CI is red: ${codes(p.checks)}. No repair run is due.`,
+      md`Fix it on the branch, or comment \`/lane revise\`.`,
+    ),
+  conflicting: (p: { pullRequest: number }): Explanation =>
+    said(
+      md`Pull request #${p.pullRequest} conflicts with its base. No run is due to resolve it.`,
+      md`Resolve it on the branch, or comment \`/lane retry\` to have the lane do it.`,
+    ),
+
+  badConfig: (p: { problem: string }): Explanation =>
+    said(
+      md`The repository's Laneway config is not valid.\n\n${codeBlock(p.problem)}`,
+      md`Fix \`.github/laneway.yml\` on the default branch, and this card carries on.`,
+    ),
+  unknownLane: (p: Lane & { known: string[] }): Explanation =>
+    said(
+      md`There is no lane ${code(p.lane)}. The lanes are: ${codes(p.known)}.`,
+      md`Comment \`/lane run LANE\` with one of them.`,
+    ),
+  noLane: (p: { known: string[] }): Explanation =>
+    said(
+      md`No lane is assigned, and the repository has no \`defaultLane\`. The lanes are: ${codes(p.known)}.`,
+      md`Comment \`/lane run LANE\` with one of them.`,
+    ),
+  textErased: (): Explanation =>
+    said(
+      md`The text that was approved has been erased from the issue's history.`,
+      md`Read the issue as it is now. ${RUN}`,
+    ),
+  otherPullRequest: (p: By & { number: number }): Explanation =>
+    said(
+      md`${code(p.by)} already has pull request #${p.number} open for this issue, so nothing was spent.`,
+      md`Comment \`/lane run\` to run anyway.`,
+    ),
+  cardBudget: (p: { cap: Cap }): Explanation =>
+    said(md`This card has spent its budget of ${CAPS[p.cap]}.`, md`Comment \`/lane retry\` to allow as much again.`),
+  storeLost: (): Explanation =>
+    said(md`Laneway's records were lost or restored while this card was running, so the run was not repeated.`, RETRY),
+
+  stopped: (p: By): Explanation => said(md`${code(p.by)} stopped it.`, RETRY),
+  blocked: (p: By & { note: string }): Explanation => said(md`${code(p.by)} blocked it. ${phrase(p.note)}`, RETRY),
+  taken: (p: By & { checkout: string | null }): Explanation =>
+    said(
+      md`${code(p.by)} took over, so automation is off.${p.checkout && md`\n\n${codeBlock(p.checkout, "sh")}`}`,
+      md`Merge when it is ready, or comment \`/lane run\` to hand it back.`,
+    ),
+  question: (p: { question: string }): Explanation =>
+    said(md`The agent has a question:\n\n${quote(p.question)}`, md`Reply in a comment, and the work resumes.`),
+  failed: (p: Detail & { attempts: number }): Explanation =>
+    said(
+      md`Attempt ${p.attempts} failed: ${phrase(p.detail)}`,
+      md`If the task is large, comment \`/lane split\` to split it. Otherwise comment \`/lane retry\` with a hint.`,
+    ),
+  tooLarge: (): Explanation =>
+    said(
+      md`The agent found the task too large for one run.`,
+      md`Comment \`/lane split\` for a plan, or split it by hand.`,
+    ),
+  splitPlanned: (p: { count: number }): Explanation =>
+    said(
+      md`There is a plan to split this into ${p.count} sub-issues.`,
+      md`Comment \`/lane run\` to create them, \`/lane split\` for another plan, or \`/lane retry\` to carry on whole.`,
+    ),
+  subIssueRefused: (): Explanation =>
+    said(
+      md`GitHub refused to create a sub-issue.`,
+      md`Check that the App may write issues, then comment \`/lane run\`.`,
+    ),
+  badSplit: (p: { problem: "count" | "depth" | "order" | "title"; limit: number }): Explanation => {
+    const problems = {
+      count: md`it needs from 2 to ${p.limit} sub-tasks`,
+      depth: md`this issue is already ${p.limit} splits deep`,
+      order: md`its sub-tasks wait for each other, or for one that does not exist`,
+      title: md`a sub-task has no title`,
+    };
+    return said(md`There is no usable plan to split this: ${problems[p.problem]}.`, md`Split it by hand. Or: ${RETRY}`);
+  },
+  setupFailed: (p: Detail): Explanation =>
+    said(md`The workspace could not be set up: ${phrase(p.detail)}`, md`Fix the cause, then comment \`/lane retry\`.`),
+  noBase: (p: { base: string }): Explanation =>
+    said(
+      md`The base branch ${code(p.base)} does not exist.`,
+      md`Create it or correct \`base\`, then comment \`/lane retry\`.`,
+    ),
+  keptInterrupting: (p: Detail & { times: number }): Explanation =>
+    said(md`The run was cut short ${p.times} times. ${phrase(p.detail)}`, RETRY),
+  stepFailed: (p: Detail & { step: StepKind }): Explanation =>
+    said(md`${activity(p.step)} kept failing: ${p.detail}`, md`Remove the cause, then comment \`/lane retry\`.`),
+  pushRefused: (p: Detail & { cause: Refusal }): Explanation =>
+    said(md`GitHub refused the push.\n\n${codeBlock(p.detail)}`, md`${REFUSALS[p.cause]} ${PUBLISH}`),
+  branchKeepsMoving: (): Explanation =>
+    said(
+      md`Somebody kept pushing to the branch while Laneway tried to.`,
+      md`Wait until they have finished. ${PUBLISH}`,
+    ),
+  pullRequestRefused: (p: Detail): Explanation =>
+    said(md`GitHub refused the pull request: ${p.detail}`, md`${REFUSALS.other} ${PUBLISH}`),
+  unsigned: (p: Detail): Explanation =>
+    said(md`The commit could not be signed: ${p.detail}`, md`The operator corrects \`signing\`. ${PUBLISH}`),
+  secret: (p: Files): Explanation =>
+    said(
+      md`Nothing was pushed, because a secret value is in ${codes(p.files)}.`,
+      md`Comment \`/lane retry\`, and the lane is told to remove it.`,
+    ),
+  unresolved: (p: Files): Explanation =>
+    said(md`Nothing was pushed: conflict markers remain in ${codes(p.files)}.`, RETRY),
+  conflict: (p: Files & { kept: { branch: string; url: string } | null }): Explanation =>
+    said(
+      md`The lane's work conflicts with commits that people pushed, in ${codes(p.files)}. Theirs are untouched, and the lane's is kept ${p.kept ? md`on ${link(code(p.kept.branch), p.kept.url)}` : "in its workspace"}.`,
+      md`Merge the two yourself, or comment \`/lane retry\` to have the lane do it.`,
+    ),
+  pullRequestClosed: (p: { pullRequest: number }): Explanation =>
+    said(
+      md`Pull request #${p.pullRequest} was closed without merging.`,
+      md`Comment \`/lane retry\` to start afresh on a new branch.`,
+    ),
+  cutShort: (): Explanation =>
+    said(
+      md`The issue or its pull request was closed during the run, so nothing more was pushed.`,
+      md`The work is kept.`,
+    ),
+
+  merged: (p: { pullRequest: number }): Explanation => said(md`Pull request #${p.pullRequest} was merged.`, NOTHING),
+  accepted: (p: By): Explanation => said(md`${code(p.by)} accepted it.`, NOTHING),
+  completed: (): Explanation => said(md`The issue was closed as completed.`, NOTHING),
+};

@@ -1,0 +1,70 @@
+import type { Column } from "../../model/column.ts";
+import type { CommandName } from "../../orders/commands.ts";
+import { code, codes, type Markdown, md } from "../markdown.ts";
+
+const columns: Record<Column, string> = {
+  backlog: "Backlog",
+  waiting: "Waiting",
+  ready: "Ready",
+  running: "Running",
+  review: "Review required",
+  blocked: "Blocked",
+  done: "Done",
+};
+
+const commands: Record<CommandName, string> = {
+  run: "Approve the issue as it is now and start work, or carry out a split plan",
+  stop: "Stop the run, keeping its work",
+  retry: "Carry on after a block",
+  revise: "Rework the pull request with all unresolved feedback",
+  split: "Have a lane plan smaller sub-issues",
+  review: "Get a second opinion from another lane",
+  race: "Run on two to four lanes, and open the best result",
+  pick: "Switch the pull request to another lane's result from the race",
+  take: "Take over: automation stops, and the checkout commands are shown",
+  block: "Block the card, with a reason",
+  done: "Accept the card as done",
+  keep: "Keep its workspace until it is archived",
+  archive: "Remove a finished card's workspace, if it holds nothing unpushed",
+  status: "Say where the card is and why",
+  help: "List these commands",
+};
+
+/** Why an order makes no sense just now. */
+const objections = {
+  closed: md`This issue is closed. Reopen it first.`,
+  done: md`This card is done. Comment \`/lane run\` to start new work on it.`,
+  busy: md`This card is already queued or running. Comment \`/lane stop\` first to change that.`,
+  idle: md`There is nothing to stop: no run is queued or live.`,
+  neverRan: md`No work has been approved yet. Comment \`/lane run\` to start.`,
+  inReview: md`Nothing has failed: this card awaits review. Comment \`/lane revise\` with what to change.`,
+  noPullRequest: md`This card has no open pull request.`,
+  hasPullRequest: md`This card already has an open pull request. Close it first.`,
+  raceLanes: md`A race needs two to four different lanes that work in worktrees, as in \`/lane race codex claude\`.`,
+  noReviewLane: md`Name the reviewer, as in \`/lane review claude\`, or set \`reviewLane\` in \`.github/laneway.yml\`.`,
+  unfinished: md`Only a card that is done or closed can be archived. Comment \`/lane done\` or close the issue first.`,
+  noWorkspace: md`This card has no workspace to keep.`,
+  personOnly: md`Only a person finishes a card.`,
+  notReviewable: md`Only a handoff puts a card in review, so it was put back.`,
+  severalCommands: md`That comment has several commands, so none was carried out. Send one per comment.`,
+  tooLong: md`That comment is too intricate to read safely. Send the command in a shorter one.`,
+};
+
+export type Objection = keyof typeof objections;
+
+/** Answers to orders. */
+export const replies = {
+  columns,
+  commands,
+  objections,
+  helpHeader: ["Command", "What it does"],
+  helpFooter: md`The rest of the comment is the instruction or the reason. Commands need write access.`,
+  refused: (login: string): Markdown =>
+    md`Only someone with write access can start or steer work here, so the request from ${code(login)} changed nothing. A maintainer can approve this issue with \`/lane run\`.`,
+  unknownCommand: (word: string, nearest: string | null): Markdown =>
+    md`There is no command ${code(`/lane ${word}`)}. ${nearest && md`Did you mean ${code(`/lane ${nearest}`)}? `}\`/lane help\` lists them all.`,
+  unknownLane: (lane: string, known: string[]): Markdown =>
+    md`There is no lane ${code(lane)}. The lanes are: ${codes(known)}.`,
+  notInRace: (lanes: string[]): Markdown =>
+    lanes.length > 0 ? md`Pick one of the race's results: ${codes(lanes)}.` : md`This card has no race to pick from.`,
+};

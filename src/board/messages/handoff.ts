@@ -1,0 +1,110 @@
+import type { Write } from "../model/effect.ts";
+import type { Report } from "../model/report.ts";
+import { type Catalogue, catalogue } from "./catalogue.ts";
+import { type Delivery, fitted } from "./delivery.ts";
+import {
+  bullets,
+  clip,
+  codeBlock,
+  folded,
+  join,
+  jsonBlock,
+  link,
+  type Markdown,
+  md,
+  type Part,
+  paragraphs,
+  phrase,
+  quote,
+  withoutClosingKeywords,
+} from "./markdown.ts";
+import { handoffMarker } from "./markers.ts";
+import { measurements, pullRequestLink, warnings } from "./measured.ts";
+import { opinionLine } from "./opinion.ts";
+import { explain } from "./reason.ts";
+import { planText } from "./sub-issue.ts";
+import { whereKept } from "./workspace.ts";
+
+/** The start of a summary shows at once and the rest is folded, so that a handoff fits one screen. */
+const SUMMARY_LINES = 12;
+const SUMMARY_CHARACTERS = 1200;
+const TEMPLATE_LIMIT = 20_000;
+
+export function handoffComment(whole: Delivery): Write {
+  const marker = handoffMarker(whole.handoff.runId);
+  const words = catalogue(whole.language);
+  const body = fitted(whole, (delivery) => {
+    const text = paragraphs(prose(delivery, words), folded(words.handoff.json, jsonBlock(delivery.handoff)));
+    return `${marker}\n${text.source}`;
+  });
+  return { type: "comment", number: whole.issue, marker, body };
+}
+
+/** The handoff's prose, since this is where reviewers read, and then the repository's own template. */
+export function pullRequestBody(whole: Delivery, template: string | null): string {
+  const words = catalogue(whole.language);
+  const form = template?.trim() ? `\n\n---\n\n${clip(template.trim(), TEMPLATE_LIMIT)}` : "";
+  return fitted(whole, (delivery) => {
+    const text = paragraphs(words.handoff.forIssue(whole.issue), prose(delivery, words));
+    return withoutClosingKeywords(text.source + form);
+  });
+}
+
+function prose(delivery: Delivery, words: Catalogue): Markdown {
+  const { handoff, reason, url } = delivery;
+  const { why, next } = explain(reason, words);
+  const pullRequest = handoff.pullRequest ? pullRequestLink(url, handoff.pullRequest) : null;
+  const { kind, keptDaysAfterClose } = handoff.workspace;
+  return paragraphs(
+    warnings(handoff, words.handoff),
+    md`### ${join([words.handoff.outcomes[handoff.outcome], pullRequest, words.handoff.byLane(handoff.lane, handoff.attempt)], " · ")}`,
+    reason.code !== "review" && why,
+    measurements(delivery, words.handoff),
+    agentsAccount(delivery, words),
+    handoff.opinion && opinionLine(handoff.opinion, words.handoff),
+    words.comments.next(next),
+    join(
+      [
+        whereKept(handoff.workspace, handoff.lane, `${delivery.repository}#${delivery.issue}`, words),
+        keptDaysAfterClose !== undefined && words.comments.removedAfter(keptDaysAfterClose, kind === "temporary"),
+        handoff.shortened && words.handoff.shortened,
+      ],
+      " ",
+    ),
+    ...delivery.checkOutputs.map(({ name, output }) => folded(words.handoff.checkOutput(name), codeBlock(output))),
+    delivery.logTail.trim() !== "" && folded(words.handoff.logTail, codeBlock(delivery.logTail)),
+  );
+}
+
+function agentsAccount({ handoff, feedback, reason }: Delivery, words: Catalogue): Markdown {
+  const { agent } = handoff;
+  const summary = agent.summary?.trim() ?? "";
+  const start = clip(summary.split("\n").slice(0, SUMMARY_LINES).join("\n"), SUMMARY_CHARACTERS);
+  const answered = handoff.outcome === "changed" || handoff.outcome === "no-changes";
+  return paragraphs(
+    summary ? paragraphs(words.handoff.agentSays, quote(start)) : answered && words.handoff.noSummary,
+    start !== summary && folded(words.handoff.wholeSummary, quote(summary)),
+    reason.code === "splitPlanned" && planText(agent.subtasks ?? [], words),
+    answered && feedback.length > 0 && answers(agent, feedback, words.handoff),
+    folded(
+      words.handoff.notes,
+      titledList(words.handoff.decisions, agent.decisions),
+      titledList(words.handoff.risks, agent.risks),
+      titledList(words.handoff.testsRun, agent.testsRun),
+    ),
+  );
+}
+
+function answers(agent: Report, feedback: Delivery["feedback"], words: Catalogue["handoff"]): Markdown {
+  const list = bullets(
+    feedback.map(({ author, url }, index) => {
+      const answer = agent.answers?.find(({ point }) => point === index + 1)?.answer;
+      return md`${link(words.point(index + 1, author), url)}: ${answer ? phrase(answer) : words.unanswered}`;
+    }),
+  );
+  return feedback.length > 5 ? folded(words.answers, list) : paragraphs(md`**${words.answers}**`, list);
+}
+
+function titledList(title: string, items: string[] = []): Part {
+  return items.length > 0 && paragraphs(md`**${title}**`, bullets(items.map(phrase)));
+}

@@ -1,0 +1,14 @@
+import { COMMAND_NAMES, usage } from "../orders/commands.ts";
+import type { Catalogue } from "./catalogue.ts";
+import { code, type Markdown, paragraphs, table } from "./markdown.ts";
+
+export function commandTable({ replies }: Catalogue): Markdown {
+  return table(
+    replies.helpHeader,
+    COMMAND_NAMES.map((name) => [code(usage(name)), replies.commands[name]]),
+  );
+}
+
+export function helpText(words: Catalogue): Markdown {
+  return paragraphs(commandTable(words), words.replies.helpFooter);
+}

@@ -1,0 +1,29 @@
+import type { Post, Snapshot } from "../model/snapshot.ts";
+
+export const STATUS_MARKER = "<!-- laneway:status -->";
+export const HANDOFF_MARKER = "<!-- laneway:handoff -->";
+
+/** GitHub refuses a longer comment or body. */
+export const BODY_LIMIT = 65_536;
+
+export function handoffMarker(runId: string): string {
+  return `${HANDOFF_MARKER}\n<!-- laneway:run ${runId} -->`;
+}
+
+export function noteMarker(key: string): string {
+  return `<!-- laneway:note ${encodeURIComponent(key).replaceAll("-", "%2D")} -->`;
+}
+
+/** What tells one of Laneway's comments from the others. A marker counts only in the App's own. */
+export function markerOf(post: Post): string | null {
+  if (post.author.kind !== "self") return null;
+  return /^(?:<!-- laneway:handoff -->\r?\n)?<!-- laneway:\w+ (?:\S+ )?-->/.exec(post.body)?.[0] ?? null;
+}
+
+export function issueComments(snapshot: Snapshot): Post[] {
+  return snapshot.issue.timeline.filter((event) => event.type === "comment");
+}
+
+export function statusComment(snapshot: Snapshot): Post | undefined {
+  return issueComments(snapshot).find((comment) => markerOf(comment) === STATUS_MARKER);
+}

@@ -1,0 +1,104 @@
+import { type ChangedFile, changedLines } from "../model/change.ts";
+import type { Check, Handoff, RaceResult } from "../model/handoff.ts";
+import type { Catalogue } from "./catalogue.ts";
+import type { Delivery } from "./delivery.ts";
+import { branchLink, elapsed, lineCounts } from "./format.ts";
+import { bullets, code, folded, join, link, type Markdown, md, type Part, paragraphs, table } from "./markdown.ts";
+
+type Words = Catalogue["handoff"];
+
+/** More than this would push the summary off the screen. */
+const NAMED_AT_ONCE = 5;
+
+/** What a reviewer must not miss. */
+export function warnings({ checks, flags, pullRequest }: Handoff, words: Words): Part {
+  const failing = checks.filter(isFailing).map((check) => check.name);
+  const lines = [
+    failing.length > 0 && pullRequest !== null && words.checksFail(failing),
+    ...flags.map((flag) => words.flag({ ...flag, paths: flag.paths.slice(0, NAMED_AT_ONCE) })),
+  ].filter(Boolean);
+  return lines.length > 0 && md`> [!WARNING]\n> ${join(lines, "\n>\n> ")}`;
+}
+
+export function isFailing(check: Check): boolean {
+  return (check.status === "failed" || check.status === "timed-out") && !check.failsOnBase;
+}
+
+/** What Laneway saw for itself, from git and from running the checks. */
+export function measurements({ handoff, url, unreadImages }: Delivery, words: Words): Markdown {
+  const { branch, totals, changedFiles, sinceLastHandoff, testProof, overlaps, workspace, race } = handoff;
+  const onBranch = handoff.pullRequest === null ? words.partialWork : words.onBranch;
+  return paragraphs(
+    words.measured,
+    bullets([
+      totals.files > 0 &&
+        md`${words.changes(totals.files, lineCounts(totals))}: ${fileNames(changedFiles, totals.files, words)}`,
+      sinceLastHandoff && words.sinceLast(changesSince(sinceLastHandoff, words)),
+      branch !== null && onBranch(branchLink(url, branch)),
+      ...(handoff.subIssues ?? []).map(({ issue, pullRequest }) => words.subIssue(issue, pullRequest)),
+      handoff.checks.length > 0 && words.checks(join(handoff.checks.map((check) => checkText(check, words)))),
+      handoff.checks.length === 0 && handoff.pullRequest !== null && words.noChecks,
+      testProof?.verdict && words.testProof(words.proofs[testProof.verdict]),
+      testProof && testProof.deleted.length > 0 && words.testsDeleted(testProof.deleted.slice(0, 20)),
+      testProof && testProof.skipped.length > 0 && words.testsSkipped(testProof.skipped.slice(0, 20)),
+      overlaps && overlaps.length > 0 && words.overlaps(overlaps),
+      handoff.failedOverFrom && words.failedOver(handoff.failedOverFrom, handoff.lane),
+      workspace.files && workspace.files.length > 0 && words.workspaceFiles(workspaceFiles(workspace.files, words)),
+      unreadImages > 0 && words.unreadImages(unreadImages),
+      words.usage(handoff.usage),
+    ]),
+    race &&
+      table(
+        words.raceHeader,
+        race.map((entry) => raceRow(entry, url, words)),
+      ),
+    race && words.pickAnother,
+    changedFiles.length > NAMED_AT_ONCE && folded(words.allFiles, bullets(changedFiles.map(fileText))),
+  );
+}
+
+export function checkText(check: Check, words: Words): Markdown {
+  const notes = [check.status !== "skipped" && elapsed(check.seconds), check.failsOnBase && words.failsOnBase].filter(
+    Boolean,
+  );
+  return md`${code(check.name)} ${words.statuses[check.status]}${notes.length > 0 && md` (${join(notes)})`}`;
+}
+
+function fileText(file: ChangedFile): Markdown {
+  return md`${file.from && md`${code(file.from)} → `}${code(file.path)}${!file.binary && md` ${lineCounts(file)}`}`;
+}
+
+function fileNames(files: ChangedFile[], total: number, words: Words): Markdown {
+  const named = files.slice(0, NAMED_AT_ONCE);
+  return join([...named.map(fileText), total > named.length && words.andMore(total - named.length)]);
+}
+
+function changesSince(files: ChangedFile[], words: Words): Markdown {
+  return join(
+    [words.changes(files.length, lineCounts(changedLines(files))), fileNames(files, files.length, words)],
+    ": ",
+  );
+}
+
+function workspaceFiles(files: { path: string }[], words: Words): Markdown {
+  const named = files.slice(0, 20);
+  return join([
+    ...named.map((file) => code(file.path)),
+    files.length > named.length && words.andMore(files.length - named.length),
+  ]);
+}
+
+function raceRow(entry: RaceResult, url: string, words: Words): Part[] {
+  return [
+    md`${code(entry.lane)}${entry.picked && md` **${words.picked}**`}`,
+    words.outcomes[entry.outcome],
+    words.statuses[entry.checks],
+    entry.testProof && words.raceProofs[entry.testProof],
+    entry.lines,
+    entry.branch !== null && branchLink(url, entry.branch),
+  ];
+}
+
+export function pullRequestLink(url: string, number: number): Markdown {
+  return link(md`#${number}`, `${url}/pull/${number}`);
+}

@@ -1,0 +1,66 @@
+import { sameName } from "../model/column.ts";
+import { type Facts, repositoryUrl } from "../model/facts.ts";
+import type { Run } from "../model/run.ts";
+import type { Catalogue } from "./catalogue.ts";
+import { branchLink } from "./format.ts";
+import { bullets, clip, join, type Markdown, md, type Part, paragraphs, phrase } from "./markdown.ts";
+import { explain } from "./reason.ts";
+import { planText } from "./sub-issue.ts";
+import { workspaceNotice } from "./workspace.ts";
+
+const CHECKLIST_ITEMS = 20;
+const LINE_LIMIT = 200;
+
+export interface StatusNotes {
+  editedSinceApproval: boolean;
+  waitingRemarks: number;
+  retentionMs: number;
+  removalDate: number | null;
+}
+
+/** Where the card is, why, and what a person can do next. */
+export function statusText(facts: Facts, words: Catalogue, notes: StatusNotes): Markdown {
+  const { card, repository, snapshot } = facts;
+  const { why, next } = explain(card.reason, words);
+  const branch = card.branch !== null && card.headSha !== null && !card.pullRequestEnded && card.branch;
+  return paragraphs(
+    card.column && md`### ${words.replies.columns[card.column]}`,
+    why,
+    card.split && card.split.issues.length === 0 && planText(card.split.subtasks, words),
+    words.comments.next(next),
+    bullets([
+      notes.editedSinceApproval && words.comments.editedSinceApproval,
+      notes.waitingRemarks > 0 && words.comments.feedbackWaits(notes.waitingRemarks),
+      card.runId !== null && card.request !== null && words.comments.anotherRunQueued,
+      projectTrouble(facts, words),
+      branch && words.comments.branch(branchLink(repositoryUrl(snapshot), branch)),
+      workspaceNotice(card, repository.fullName, notes.retentionMs, notes.removalDate, words),
+    ]),
+  );
+}
+
+function projectTrouble({ card, repository, snapshot: { project } }: Facts, words: Catalogue): Part {
+  if (!project || !card.column) return null;
+  if (!project.reachable) return words.comments.projectUnreachable(project.cause);
+  const column = repository.config.columns[card.column];
+  return !project.options.some((option) => sameName(option, column)) && words.comments.projectLacksColumn(column);
+}
+
+/** Enough for a stuck run and a busy one to look different. */
+export function progressText(run: Run, now: number, words: Catalogue): Markdown {
+  const reports = Object.values(run.progress);
+  const checklist = reports.flatMap((progress) => progress.checklist).slice(0, CHECKLIST_ITEMS);
+  return paragraphs(
+    join(
+      [
+        words.comments.runningFor((now - run.startedAt) / 1000, now),
+        ...reports.map(({ activeAt, activity }) =>
+          words.comments.lastActivity(Math.max(0, now - activeAt) / 1000, clip(activity, LINE_LIMIT)),
+        ),
+      ],
+      "\n",
+    ),
+    checklist.length > 0 && words.comments.checklist,
+    bullets(checklist.map(({ done, text }) => md`${done ? "✓" : "○"} ${phrase(clip(text, LINE_LIMIT))}`)),
+  );
+}

@@ -1,0 +1,36 @@
+import type { Card } from "./card.ts";
+import type { Repository } from "./repository.ts";
+import type { Run } from "./run.ts";
+import type { PullRequestView, Snapshot } from "./snapshot.ts";
+
+/** All that a decision about one card may know. */
+export interface Facts {
+  card: Card;
+  repository: Repository;
+  snapshot: Snapshot;
+  /** The card's live run. */
+  run: Run | null;
+  /** Cards of its blockers, of theirs in turn, and of its parent, by `cardKey`. */
+  related: Record<string, Card>;
+  /** Refusals explained in this repository today. */
+  refusalsToday: number;
+}
+
+/** The card's pull request as last read, if that read was of this one. */
+export function pullRequestOf({ card, snapshot }: Pick<Facts, "card" | "snapshot">): PullRequestView | null {
+  return snapshot.pullRequest?.number === card.pullRequest ? snapshot.pullRequest : null;
+}
+
+export function openPullRequestNumber(card: Card): number | null {
+  return card.pullRequestEnded ? null : card.pullRequest;
+}
+
+/** The repository's page. */
+export function repositoryUrl(snapshot: Snapshot): string {
+  return snapshot.issue.url.replace(/\/issues\/\d+$/, "");
+}
+
+/** GitHub's times are whole seconds, so ours are rounded down before they are compared with one. */
+export function wholeSecond(time: number): number {
+  return Math.floor(time / 1000) * 1000;
+}

@@ -1,0 +1,70 @@
+import type { RepositoryConfig } from "../../config/repository.ts";
+import { type Column, columnNamed, sameName } from "../model/column.ts";
+import { laneInLabel } from "../model/lanes.ts";
+import type { IssueEvent, IssueView } from "../model/snapshot.ts";
+import type { Order, Verb } from "./order.ts";
+
+export type LabelEvent = Extract<IssueEvent, { label: string }>;
+
+/** What a move to each column asks for. One that cannot hold is read as the nearest that can. */
+export const MOVES: Record<Column, Verb> = {
+  backlog: "shelve",
+  waiting: "ready",
+  ready: "ready",
+  running: "ready",
+  review: "misplace",
+  blocked: "block",
+  done: "done",
+};
+
+/** Swapping two labels is one gesture, and its events are at most this far apart. */
+const GESTURE_MS = 1000;
+
+export function isLanewayLabel(config: RepositoryConfig, label: string): boolean {
+  return columnNamed(config.labels, label) !== null || laneInLabel(config, label) !== null;
+}
+
+/** Changes to labels that were not Laneway's own, oldest first. */
+export function othersLabelEvents(issue: IssueView): LabelEvent[] {
+  return issue.timeline.filter((event): event is LabelEvent => "label" in event && event.actor.kind !== "self");
+}
+
+/** Orders come from label events, never from labels: a difference alone may be Laneway's own half-made move. */
+export function orderFromLabel(event: LabelEvent, issue: IssueView, config: RepositoryConfig): Order | null {
+  const events = othersLabelEvents(issue);
+  const superseded = events.findLast((other) => sameName(other.label, event.label)) !== event;
+  const lane = laneInLabel(config, event.label);
+  const verb = superseded ? null : lane === null ? moveOf(event, events, config) : laneVerb(event);
+  if (!verb) return null;
+  const { key, actor, at } = event;
+  return {
+    key,
+    actor,
+    at,
+    verb,
+    args: lane === null ? [] : [lane],
+    text: "",
+    via: "label",
+    number: issue.number,
+    subject: null,
+  };
+}
+
+function laneVerb(event: LabelEvent): Verb {
+  return event.type === "labeled" ? "assign" : "unassign";
+}
+
+function moveOf(event: LabelEvent, events: LabelEvent[], config: RepositoryConfig): Verb | null {
+  const column = columnNamed(config.labels, event.label);
+  if (column === null) return null;
+  if (event.type === "labeled") return MOVES[column];
+
+  const swapped = events.some(
+    (other) =>
+      other.type === "labeled" &&
+      Math.abs(other.at - event.at) <= GESTURE_MS &&
+      !sameName(other.label, event.label) &&
+      columnNamed(config.labels, other.label) !== null,
+  );
+  return MOVES[column] === "ready" && !swapped ? "leave" : null;
+}

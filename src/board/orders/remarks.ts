@@ -1,0 +1,53 @@
+import type { OperatorConfig } from "../../config/operator.ts";
+import { issueComments } from "../messages/markers.ts";
+import { type Facts, pullRequestOf } from "../model/facts.ts";
+import { laneNames } from "../model/lanes.ts";
+import type { Remark } from "../model/run.ts";
+import type { Post } from "../model/snapshot.ts";
+import { isTrustedPost } from "./authority.ts";
+import { visibleText } from "./markup.ts";
+import { parseCommand } from "./parse-command.ts";
+
+/** Commands whose text is meant for the lane. The text of the others is a note for people. */
+const INSTRUCTING = ["run", "retry", "revise", "race"];
+
+/** What writers have said on the issue. */
+export function issueRemarks(facts: Facts, config: OperatorConfig): Remark[] {
+  return issueComments(facts.snapshot).flatMap((post) => remarkOf(post, facts, config));
+}
+
+/** What writers have said on the open pull request that no run has dealt with, and all of every unresolved thread. */
+export function unresolvedFeedback(facts: Facts, config: OperatorConfig): Remark[] {
+  const pullRequest = pullRequestOf(facts);
+  if (pullRequest?.state !== "open") return [];
+  const reviews = pullRequest.reviews.filter((review) => ["changes-requested", "commented"].includes(review.state));
+  const general = [...reviews, ...pullRequest.comments]
+    .filter((post) => !facts.card.heard.includes(post.key))
+    .sort((left, right) => left.at - right.at)
+    .flatMap((post) => remarkOf(post, facts, config));
+  const inline = pullRequest.threads
+    .filter((thread) => !thread.resolved)
+    .flatMap(({ path, line, diffHunk, comments }) =>
+      comments
+        .flatMap((post) => remarkOf(post, facts, config))
+        .map((remark) => ({ ...remark, place: { path, line, diffHunk } })),
+    );
+  return [...general, ...inline];
+}
+
+export function unheardRemarks(facts: Facts, config: OperatorConfig): Remark[] {
+  const unheard = (said: { key: string }): boolean => !facts.card.heard.includes(said.key);
+  const onIssue = issueComments(facts.snapshot).filter(unheard);
+  return [
+    ...onIssue.flatMap((post) => remarkOf(post, facts, config)),
+    ...unresolvedFeedback(facts, config).filter(unheard),
+  ];
+}
+
+function remarkOf(post: Post, facts: Facts, config: OperatorConfig): Remark[] {
+  if (!isTrustedPost(post, facts.snapshot, config)) return [];
+  const command = parseCommand(post.body, laneNames(config));
+  if (command && !INSTRUCTING.includes(command.verb)) return [];
+  const text = command?.text ?? visibleText(post.body);
+  return text ? [{ key: post.key, author: post.author.login, url: post.url, text }] : [];
+}

@@ -1,0 +1,73 @@
+import { because } from "../messages/reason.ts";
+import type { Placement } from "../model/card.ts";
+import { sameName } from "../model/column.ts";
+import type { Facts } from "../model/facts.ts";
+import { type CardId, cardKey } from "../model/repository.ts";
+import type { Relative } from "../model/snapshot.ts";
+import { withWritersEdits } from "../orders/approval.ts";
+import { dependencyMentions } from "../orders/mentions.ts";
+import { type Draft, trustsIn } from "./draft.ts";
+
+/** Holds a card back until its blockers and sub-issues are done. */
+export function dependencyHold(draft: Draft): Placement | null {
+  const { card, snapshot, repository } = draft;
+  if (snapshot.relatives === null || card.approval === null) {
+    draft.needsRead = true;
+    return null;
+  }
+  // A writer can drop a dependency by editing it out, without approving again.
+  const { body } = withWritersEdits(card.approval, snapshot.issue, Number.POSITIVE_INFINITY, trustsIn(draft));
+  const mentions = dependencyMentions([body], repository.fullName);
+  const blockers = snapshot.relatives.filter(
+    (relative) =>
+      relative.via !== "mention" ||
+      mentions.some(
+        ({ repository: name, number }) => number === relative.number && sameName(name, relative.repository),
+      ),
+  );
+  return holdFor(draft, blockers);
+}
+
+/** Null once all these are done. Notes them on the card, so that their endings wake it. */
+export function holdFor(draft: Draft, blockers: Relative[]): Placement | null {
+  draft.card.blockers = [...new Map(blockers.map((blocker) => [cardKey(idOf(blocker)), idOf(blocker)])).values()];
+  const unfinished = blockers.filter((blocker) => !isDone(blocker, draft));
+  if (unfinished.length === 0) return null;
+
+  const dropped = unfinished.find((blocker) => blocker.state !== "open");
+  if (dropped) {
+    const reason = because("blockerDropped", { issue: nameOf(dropped, draft), missing: dropped.state === "missing" });
+    return { column: "blocked", reason };
+  }
+  const cycle = cycleThrough(draft, unfinished.map(idOf));
+  if (cycle) return { column: "blocked", reason: because("cycle", { issues: cycle.map((id) => `#${id.issue}`) }) };
+  const issues = [...new Set(unfinished.map((blocker) => nameOf(blocker, draft)))];
+  return { column: "waiting", reason: because("waiting", { issues }) };
+}
+
+export function isDone(blocker: Relative, facts: Facts): boolean {
+  return blocker.state === "completed" || facts.related[cardKey(idOf(blocker))]?.column === "done";
+}
+
+function idOf(relative: Relative): CardId {
+  return { repositoryId: relative.repositoryId, issue: relative.number };
+}
+
+function nameOf(relative: Relative, facts: Facts): string {
+  return `${sameName(relative.repository, facts.repository.fullName) ? "" : relative.repository}#${relative.number}`;
+}
+
+/** A path of waiting cards that leads from this one back to it. */
+function cycleThrough({ card, related }: Facts, blockers: CardId[]): CardId[] | null {
+  const seen = new Set<string>();
+  const paths = blockers.map((blocker): [CardId, CardId[]] => [blocker, [card, blocker]]);
+  for (const [last, path] of paths) {
+    const key = cardKey(last);
+    if (key === cardKey(card)) return path;
+    const next = related[key];
+    if (seen.has(key) || !next || (next.column !== "waiting" && next.column !== "blocked")) continue;
+    seen.add(key);
+    paths.push(...next.blockers.map((blocker): [CardId, CardId[]] => [blocker, [...path, blocker]]));
+  }
+  return null;
+}

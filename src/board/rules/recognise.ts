@@ -1,0 +1,31 @@
+import { statusComment } from "../messages/markers.ts";
+import { readMemo } from "../messages/memo.ts";
+import { because } from "../messages/reason.ts";
+import { newRequest } from "../model/card.ts";
+import { approvalAt } from "../orders/approval.ts";
+import { type Draft, trustsIn } from "./draft.ts";
+import { ordinaryPurpose } from "./verbs/requests.ts";
+
+/** Where the status comment knows more than the store, the store was lost or restored: believe the comment. */
+export function recogniseFromGitHub(draft: Draft): void {
+  const { card, snapshot, now } = draft;
+  const comment = statusComment(snapshot);
+  if (!comment) return;
+  const memo = readMemo(comment.body);
+  if (!memo || memo.revision <= card.revision) return;
+
+  const { approval, request, runId, split, ...plain } = memo;
+  if (draft.run) draft.run = { ...draft.run, halt: { dead: true, shownAtOnce: true }, holding: [], endedAt: now };
+  Object.assign(card, plain, { runId: null, unpublishedRunId: null });
+  card.shown = { status: { commentId: comment.id, body: comment.body, at: now }, labels: [], project: null };
+  card.approval = approval && approvalAt(snapshot.issue, approval.by, approval.at, trustsIn(draft));
+  card.split = split?.issues.length ? { ...split, subtasks: [] } : null;
+
+  // A card that was only queued has cost nothing, so it keeps its place. A run is never paid for twice.
+  const queued = request !== null && runId === null && card.approval !== null;
+  card.request = queued ? newRequest(ordinaryPurpose(draft), request.at) : null;
+  const tampered = comment.editor !== null && comment.editor.kind !== "self";
+  if (runId !== null) card.rest = { column: "blocked", reason: because("storeLost") };
+  else if (tampered) card.rest.reason = because("storeLost");
+  card.reason = card.rest.reason;
+}

@@ -1,0 +1,133 @@
+import { columnNamed, sameName } from "../../model/column.ts";
+import { openPullRequestNumber } from "../../model/facts.ts";
+import { laneNamed, laneNames } from "../../model/lanes.ts";
+import { othersLabelEvents } from "../../orders/from-labels.ts";
+import type { Order } from "../../orders/order.ts";
+import { activeRun, type Draft, isIdle, trustsIn, words } from "../draft.ts";
+import { approve, assignLane, ordinaryPurpose, request, startObjection } from "./requests.ts";
+import type { Verdict } from "./verb.ts";
+
+const MOST_RACERS = 4;
+
+/** On an issue with no column a lane label also approves it, so that one gesture starts work. */
+export function assign(draft: Draft, order: Order): Verdict {
+  const { card, repository, snapshot } = draft;
+  assignLane(draft, order, order.args[0] ?? "");
+  const hasColumn = othersLabelEvents(snapshot.issue).some((event) => {
+    const column = columnNamed(repository.config.labels, event.label);
+    const present = event.type === "labeled" && snapshot.issue.labels.some((label) => sameName(label, event.label));
+    return present && (column === "backlog" || (column !== null && trustsIn(draft)(event.actor)));
+  });
+  if (card.rest.column !== null || hasColumn || snapshot.issue.state !== "open") return null;
+  if (approve(draft, order)) request(draft, order, "work");
+  return null;
+}
+
+/** A card that is about to run keeps its lane, so that it never falls through to another. */
+export function unassign(draft: Draft, order: Order): Verdict {
+  const { card } = draft;
+  if (isIdle(draft) && sameName(card.lane ?? "", order.args[0] ?? "")) card.lane = null;
+  return null;
+}
+
+export function run(draft: Draft, order: Order): Verdict {
+  const { card } = draft;
+  const objection = startObjection(draft, order);
+  if (objection || !approve(draft, order)) return objection;
+
+  if (order.via === "command" && order.args[0]) assignLane(draft, order, order.args[0]);
+  if (card.split) card.split.approvedBy = order.actor.login;
+  else request(draft, order, ordinaryPurpose(draft));
+  return null;
+}
+
+export function ready(draft: Draft, order: Order): Verdict {
+  const publishOnly = draft.card.unpublishedRunId !== null && !draft.card.pullRequestEnded;
+  return publishOnly && draft.card.column === "blocked" ? retry(draft, order) : run(draft, order);
+}
+
+export function retry(draft: Draft, order: Order): Verdict {
+  const { card } = draft;
+  const objection = startObjection(draft, order);
+  if (objection) return objection;
+  if (card.approval === null) return "neverRan";
+
+  if (card.request) {
+    if (card.column !== "blocked") return "busy";
+    request(draft, order, card.request.purpose, { lanes: card.request.lanes });
+  } else if (card.reason.code === "conflicting") request(draft, order, "resolve-conflict");
+  else if (card.rest.column === "review") return "inReview";
+  else if (card.rest.column === "done") return "done";
+  else request(draft, order, card.unpublishedRunId && !card.pullRequestEnded ? "publish" : ordinaryPurpose(draft));
+  return null;
+}
+
+/** During a run this queues the next one, which gets all the feedback there is by then. */
+export function revise(draft: Draft, order: Order): Verdict {
+  const { card } = draft;
+  const automationOff = card.rest.reason.code === "taken" && isIdle(draft);
+  if (order.via === "review" && (automationOff || card.pullRequestEnded || card.closedAt !== null)) return null;
+
+  const objection = startObjection(draft, order);
+  if (objection && !activeRun(draft)) return objection;
+  if (card.approval === null) return "neverRan";
+  if (card.rest.column === "done") return "done";
+  if (card.pullRequestEnded) return "noPullRequest";
+  request(draft, order, activeRun(draft) ? "revise" : ordinaryPurpose(draft));
+  return null;
+}
+
+/** A question costs no attempt, so the run that resumes has the number of the one that asked. */
+export function answer(draft: Draft, order: Order): Verdict {
+  const { card } = draft;
+  if (card.rest.reason.code !== "question" || !isIdle(draft) || startObjection(draft, order)) return null;
+  request(draft, order, ordinaryPurpose(draft), { attempt: card.lastRun?.attempt ?? 1 });
+  return null;
+}
+
+export function split(draft: Draft, order: Order): Verdict {
+  const objection =
+    startObjection(draft, order) ?? (openPullRequestNumber(draft.card) === null ? null : "hasPullRequest");
+  if (!objection && (draft.card.approval !== null || approve(draft, order))) request(draft, order, "split");
+  return objection;
+}
+
+export function review(draft: Draft, order: Order): Verdict {
+  const name = order.args[0] ?? draft.repository.config.reviewLane;
+  const objection = startObjection(draft, order) ?? (draft.card.request ? "busy" : null);
+  if (objection) return objection;
+  if (openPullRequestNumber(draft.card) === null) return "noPullRequest";
+  if (name === undefined) return "noReviewLane";
+  if (laneNamed(draft.config, name) === null) return unknownLane(draft, name);
+  request(draft, order, "review", { lanes: [name] });
+  return null;
+}
+
+export function race(draft: Draft, order: Order): Verdict {
+  const objection =
+    startObjection(draft, order) ?? (openPullRequestNumber(draft.card) === null ? null : "hasPullRequest");
+  if (objection) return objection;
+  const unknown = order.args.find((name) => laneNamed(draft.config, name) === null);
+  if (unknown !== undefined) return unknownLane(draft, unknown);
+
+  const lanes = [...new Set(order.args.flatMap((name) => laneNamed(draft.config, name) ?? []))];
+  const inWorktrees = lanes.every((lane) => draft.config.lanes[lane]?.workspace === "worktree");
+  if (lanes.length < 2 || lanes.length > MOST_RACERS || !inWorktrees) return "raceLanes";
+  if (approve(draft, order)) request(draft, order, "race", { lanes });
+  return null;
+}
+
+export function pick(draft: Draft, order: Order): Verdict {
+  const objection = startObjection(draft, order) ?? (draft.card.request ? "busy" : null);
+  if (objection) return objection;
+  if (draft.card.pullRequestEnded) return "noPullRequest";
+  const others = draft.card.race.filter((entry) => !entry.picked).map((entry) => entry.lane);
+  const lane = laneNamed(draft.config, order.args[0] ?? "");
+  if (lane === null || !others.includes(lane)) return words(draft).replies.notInRace(others);
+  request(draft, order, "pick", { lanes: [lane] });
+  return null;
+}
+
+function unknownLane(draft: Draft, name: string): Verdict {
+  return words(draft).replies.unknownLane(name, laneNames(draft.config));
+}

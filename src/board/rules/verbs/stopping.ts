@@ -1,0 +1,102 @@
+import { clip } from "../../messages/markdown.ts";
+import { because } from "../../messages/reason.ts";
+import { openPullRequestNumber } from "../../model/facts.ts";
+import type { Run } from "../../model/run.ts";
+import type { Order } from "../../orders/order.ts";
+import { activeRun, bringToRest, type Draft, isIdle } from "../draft.ts";
+import type { Verdict } from "./verb.ts";
+
+const NOTE_LIMIT = 1000;
+
+/** A card that was moved stays where it was put while its run winds down; otherwise it would seem to jump back. */
+function haltFor(order: Order): Run["halt"] {
+  return { dead: false, shownAtOnce: order.via !== "command" };
+}
+
+export function stop(draft: Draft, order: Order): Verdict {
+  if (isIdle(draft)) return "idle";
+  bringToRest(draft, "blocked", because("stopped", { by: order.actor.login }), haltFor(order));
+  return null;
+}
+
+/** The label of an active column was taken off, and no other put on. */
+export function leave(draft: Draft, order: Order): Verdict {
+  if (isIdle(draft)) return null;
+  return activeRun(draft) ? stop(draft, order) : shelve(draft, order);
+}
+
+export function shelve(draft: Draft, order: Order): Verdict {
+  if (draft.snapshot.issue.state !== "open") return "closed";
+  bringToRest(draft, "backlog", because("backlog"), haltFor(order));
+  draft.card.closedAt = null;
+  return null;
+}
+
+export function block(draft: Draft, order: Order): Verdict {
+  if (draft.snapshot.issue.state !== "open") return "closed";
+  const reason = because("blocked", { by: order.actor.login, note: clip(order.text, NOTE_LIMIT) });
+  bringToRest(draft, "blocked", reason, haltFor(order));
+  draft.card.closedAt = null;
+  return null;
+}
+
+export function take(draft: Draft, order: Order): Verdict {
+  if (draft.snapshot.issue.state !== "open") return "closed";
+  if (draft.card.rest.column === "done") return "done";
+  bringToRest(draft, "blocked", because("taken", { by: order.actor.login, checkout: null }), haltFor(order));
+  draft.statusRequests.push(order);
+  return null;
+}
+
+export function done(draft: Draft, order: Order): Verdict {
+  if (draft.card.rest.column === "done") return order.via === "command" ? "done" : null;
+  if (order.actor.kind !== "person") return "personOnly";
+  bringToRest(draft, "done", because("accepted", { by: order.actor.login }), haltFor(order));
+  return null;
+}
+
+/** Only a handoff puts a card in review, though a person may move one back whose pull request still stands. */
+export function misplace(draft: Draft): Verdict {
+  const { card } = draft;
+  const pullRequest = openPullRequestNumber(card);
+  if (card.column === "review") return null;
+  if (pullRequest === null || activeRun(draft) || draft.snapshot.issue.state !== "open") return "notReviewable";
+  bringToRest(draft, "review", because("review", { pullRequest }), null);
+  card.closedAt = null;
+  return null;
+}
+
+export function close(draft: Draft, order: Order): Verdict {
+  const { card } = draft;
+  if (card.rest.column === null || card.rest.column === "done") return null;
+  const completed = draft.snapshot.issue.state === "completed";
+  const reason = completed ? because("completed") : because("notPlanned");
+  card.closedAt = order.at;
+  bringToRest(draft, completed ? "done" : "backlog", reason, { dead: true, shownAtOnce: true });
+  return null;
+}
+
+export function reopen(draft: Draft): Verdict {
+  const { card } = draft;
+  if (card.closedAt === null) return null;
+  bringToRest(draft, "backlog", because("reopened"), null);
+  card.closedAt = null;
+  card.archivedAt = null;
+  card.ignoredFiles = null;
+  return null;
+}
+
+export function keep(draft: Draft): Verdict {
+  if (draft.card.workspaces.length === 0) return "noWorkspace";
+  draft.card.keep = true;
+  draft.card.archivedAt = null;
+  return null;
+}
+
+export function archive(draft: Draft): Verdict {
+  const { card } = draft;
+  if (card.closedAt === null) return "unfinished";
+  card.keep = false;
+  card.archivedAt = draft.now;
+  return null;
+}

@@ -1,0 +1,9 @@
+import type { Objection } from "../../messages/en/replies.ts";
+import type { Markdown } from "../../messages/markdown.ts";
+import type { Order } from "../../orders/order.ts";
+import type { Draft } from "../draft.ts";
+
+/** Why an order was not carried out; null when it was. */
+export type Verdict = Objection | Markdown | null;
+
+export type VerbHandler = (draft: Draft, order: Order) => Verdict;

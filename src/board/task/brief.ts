@@ -1,0 +1,52 @@
+import type { OperatorConfig } from "../../config/operator.ts";
+import type { Approval, Request } from "../model/card.ts";
+import type { Facts } from "../model/facts.ts";
+import { cardKey } from "../model/repository.ts";
+import type { Brief, PastRun, Run } from "../model/run.ts";
+import { visibleText, withoutInvisibles } from "../orders/markup.ts";
+import { issueRemarks, unresolvedFeedback } from "../orders/remarks.ts";
+import { repairableFailures } from "../rules/repairs.ts";
+
+const REMEMBERED_RUNS = 4;
+
+/** Gathers what a run may tell its lane. Repairs get no feedback: that waits for a person's word. */
+export function briefFor(
+  facts: Facts,
+  approval: Approval,
+  request: Request,
+  earlier: Run[],
+  config: OperatorConfig,
+): Brief {
+  const reworks = request.purpose === "revise";
+  return {
+    title: withoutInvisibles(approval.title),
+    body: visibleText(approval.body),
+    comments: issueRemarks(facts, config),
+    feedback: reworks ? unresolvedFeedback(facts, config) : [],
+    history: earlier.flatMap(pastRun).slice(-REMEMBERED_RUNS),
+    blockers: blockersOf(facts),
+    failedCi: request.purpose === "repair-ci" ? repairableFailures(facts) : [],
+  };
+}
+
+function pastRun({ conclusion }: Run): PastRun[] {
+  if (!conclusion) return [];
+  const { handoff, detail, logTail } = conclusion;
+  return [
+    { lane: handoff.lane, attempt: handoff.attempt, outcome: handoff.outcome, report: handoff.agent, detail, logTail },
+  ];
+}
+
+/** Only this repository's: another's handoff or files might be private to it. */
+function blockersOf({ card, related }: Facts): Brief["blockers"] {
+  return card.blockers
+    .filter((id) => id.repositoryId === card.repositoryId)
+    .flatMap((id) => related[cardKey(id)] ?? [])
+    .map((blocker) => ({
+      issue: `#${blocker.issue}`,
+      summary: blocker.result?.summary ?? "",
+      files: blocker.result?.files.map((file) => file.path) ?? [],
+      mergeCommit: blocker.mergeCommit,
+      workspace: blocker.workspaces.find(({ kind }) => kind === "temporary"),
+    }));
+}

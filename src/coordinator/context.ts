@@ -1,0 +1,46 @@
+import type { Logger } from "pino";
+import type { CardId } from "../board/model/repository.ts";
+import type { Clones, Workspaces } from "../board/ports/git.ts";
+import type { GitHub } from "../board/ports/github.ts";
+import type { RunLogs, Runner, Secrets } from "../board/ports/runner.ts";
+import type { Store } from "../board/ports/store.ts";
+import type { OperatorConfig } from "../config/operator.ts";
+
+export interface Ports {
+  config: OperatorConfig;
+  store: Store;
+  github: GitHub;
+  clones: Clones;
+  workspaces: Workspaces;
+  runner: Runner;
+  logs: RunLogs;
+  secrets: Secrets;
+  log: Logger;
+}
+
+/** How the coordinator's parts prompt each other. All that matters is in the store, so a lost prompt only delays. */
+export interface Signals {
+  /** Decides on the card from what is stored. */
+  settle(card: CardId): void;
+  /** Marks the card dirty, so that it is read from GitHub and then settled. */
+  reread(card: CardId, updatedAt?: number): void;
+  /** Resolves when the card's current read, if any, is over. */
+  reading(card: CardId): Promise<void>;
+  advance(runId: string): void;
+  dispatch(): void;
+  send(): void;
+}
+
+export interface Context extends Ports {
+  signals: Signals;
+  /** Aborted at shutdown. Nothing new starts after that. */
+  closing: AbortSignal;
+}
+
+export function isDirty({ store }: Pick<Ports, "store">, { repositoryId, issue }: CardId): boolean {
+  return store.dirty.get({ kind: "card", repositoryId, issue }) !== null;
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,116 @@
+import type { Probot } from "probot";
+import type { Runner, Supplies } from "./board/ports/runner.ts";
+import type { Store } from "./board/ports/store.ts";
+import type { Environment } from "./config/environment.ts";
+import type { OperatorConfig } from "./config/operator.ts";
+import { startCoordinator } from "./coordinator/index.ts";
+import { startDashboard } from "./dashboard/index.ts";
+import { connectGitHub } from "./github/index.ts";
+import { listen } from "./handlers/index.ts";
+import { createLocalRunner, createRunLogs, createSandbox, createSecrets } from "./lanes/index.ts";
+import { openStore } from "./store/index.ts";
+import { lockDataFolder } from "./store/lock.ts";
+import { createWorktrees } from "./worktrees/index.ts";
+
+export interface Settings {
+  config: OperatorConfig;
+  environment: Environment;
+}
+
+export interface Laneway {
+  /** With its token. Null where the dashboard is switched off. */
+  dashboardUrl: string | null;
+  /** Saves the work of local runs, and lets go of the data folder. */
+  close(): Promise<void>;
+}
+
+/** The Probot app function. It only wires the folders together, each given the others as ports. */
+export default async function laneway(app: Probot, { config, environment }: Settings): Promise<Laneway> {
+  const closers: (() => unknown)[] = [lockDataFolder(config.dataDir)];
+  async function close(): Promise<void> {
+    for (const closer of closers.splice(0).reverse()) await closer();
+  }
+
+  try {
+    const { log } = app;
+    const { variables, privateKey, webhookSecret, projectsToken, redisUrl } = environment;
+    const store = openStore(config.dataDir);
+    closers.push(store.close);
+    const secrets = createSecrets();
+    for (const secret of [privateKey, webhookSecret, projectsToken, redisUrl, variables.LANEWAY_WORKER_TOKEN])
+      if (secret) secrets.add(secret);
+    const logs = createRunLogs(config.dataDir, secrets);
+    const supplies = suppliesFrom(store);
+
+    const github = await connectGitHub({ probot: app, config, secrets, projectsToken });
+    closers.push(github.close);
+    const { gitTokens } = github;
+    const { clones, workspaces, bundles } = createWorktrees({ config, tokens: gitTokens, secrets });
+
+    const workerToken = variables.LANEWAY_WORKER_TOKEN;
+    const fleet = redisUrl
+      ? await (await import("./fleet/index.ts")).startFleet({
+          config,
+          redisUrl,
+          workerToken,
+          bundles,
+          gitTokens,
+          supplies,
+          logs,
+          secrets,
+          log,
+        })
+      : null;
+    const runner: Runner =
+      fleet ??
+      createLocalRunner({
+        config,
+        env: variables,
+        workspaces,
+        secrets,
+        logs,
+        supplies,
+        sandbox: await createSandbox({ config, hidden: environment.secretFiles }),
+      });
+
+    const coordinator = await startCoordinator({
+      config,
+      store,
+      github,
+      clones,
+      workspaces,
+      runner,
+      logs,
+      secrets,
+      log,
+    });
+    closers.push(coordinator.close);
+    listen(app, { selfLogin: github.self.login, record: coordinator.notice });
+
+    const dashboard = config.dashboard.enabled
+      ? await startDashboard({
+          config,
+          store,
+          logs,
+          clones,
+          allowances: github.allowances,
+          workers: () => fleet?.workers() ?? [],
+        })
+      : null;
+    if (dashboard) closers.push(dashboard.close);
+    return { dashboardUrl: dashboard?.url ?? null, close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+function suppliesFrom(store: Store): Supplies {
+  return {
+    async attachment(job, name): Promise<Uint8Array> {
+      const bytes = store.runs.attachment(job.runId, name);
+      if (!bytes) throw new Error(`Run ${job.runId} has no attachment ${name}.`);
+      return bytes;
+    },
+  };
+}
