@@ -7,11 +7,11 @@ import { folderWith } from "../config/folder.ts";
 
 const MAIN = resolve("dist/cli/main.js");
 
-/** A folder for the PATH with nothing in it but Node, git and the shell: no sandbox, and no agent of this machine. */
+/** A folder for the PATH with nothing in it but Node, git and what its hooks need: no sandbox, and no agent of this machine. */
 export function barePath(): string {
   const folder = folderWith();
   symlinkSync(process.execPath, join(folder, "node"));
-  for (const name of ["git", "sh"]) {
+  for (const name of ["git", "sh", "cat", "head"]) {
     symlinkSync(execFileSync("sh", ["-c", `command -v ${name}`], { encoding: "utf8" }).trim(), join(folder, name));
   }
   return folder;
