@@ -1,4 +1,3 @@
-import type { Secrets } from "../board/ports/runner.ts";
 import { checkRedisUrl, checkWorkerToken } from "./credentials.ts";
 import { type DispatchOptions, type Fleet, startDispatch } from "./dispatch/dispatch.ts";
 import { createTickets } from "./dispatch/tickets.ts";
@@ -10,7 +9,6 @@ export type { Fleet };
 export interface FleetOptions extends DispatchOptions {
   redisUrl: string;
   workerToken: string | undefined;
-  secrets: Secrets;
 }
 
 /** The `Runner` whose steps run on workers. Rejects, with the cause and the fix, where Redis or the token is unsafe. */

@@ -38,6 +38,9 @@ export const tokenSchema = z.object({ token: z.string() });
 
 export const bundleRequestSchema = z.object({ have: z.array(commitSchema) });
 
+/** A worker's secrets that a checkpoint contains, which the coordinator must know in order not to push them. */
+export const exposuresSchema = z.array(z.string());
+
 /** Updates are numbered, so that one which is sent twice counts once. */
 export const updateSchema = z.object({ number: z.int(), log: z.string(), events: z.array(stepEventSchema) });
 

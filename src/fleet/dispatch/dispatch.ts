@@ -5,12 +5,13 @@ import { getRequestListener } from "@hono/node-server";
 import type { Logger } from "pino";
 import { bareResult, type Job, type StepResult } from "../../board/model/job.ts";
 import type { Bundles } from "../../board/ports/bundles.ts";
-import type { GitTokens, RunLogs, Runner, StepListener, Supplies } from "../../board/ports/runner.ts";
+import type { GitTokens, RunLogs, Runner, Secrets, StepListener, Supplies } from "../../board/ports/runner.ts";
 import type { OperatorConfig } from "../../config/operator.ts";
 import { Records } from "../records.ts";
 import { createSpool } from "../spool.ts";
 import { claimSchema } from "./claims.ts";
 import { Desk } from "./desk.ts";
+import { rememberExposures } from "./exposures.ts";
 import { Roster, type WorkerStatus } from "./roster.ts";
 import { workerRoutes } from "./routes.ts";
 import type { Tickets } from "./tickets.ts";
@@ -25,6 +26,7 @@ export interface DispatchOptions {
   gitTokens: GitTokens;
   supplies: Supplies;
   logs: RunLogs;
+  secrets: Secrets;
   log: Logger;
   /** The branch that a job's work is based on. A worker fetches it from GitHub, and so needs less from here. */
   baseBranch?(job: Job): string | null;
@@ -41,7 +43,8 @@ export async function startDispatch(options: DispatchOptions, token: string, tic
   const { config, logs, log } = options;
   const roster = new Roster(Date.now());
   const desk = new Desk({ claims: new Records(config.dataDir, "claims", claimSchema), tickets, roster, logs });
-  const routes = workerRoutes({ ...options, token, desk, roster, spool: createSpool(config.dataDir) });
+  const noteExposure = rememberExposures(config.dataDir, options.secrets);
+  const routes = workerRoutes({ ...options, token, desk, roster, noteExposure, spool: createSpool(config.dataDir) });
   const server = createServer(
     { requestTimeout: 0 },
     getRequestListener(routes.fetch, { overrideGlobalObjects: false }),

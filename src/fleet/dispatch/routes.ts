@@ -17,6 +17,7 @@ import {
   CHECK_IN_MS,
   CLAIM_HEADER,
   checkInSchema,
+  exposuresSchema,
   LARGEST_BUNDLE,
   type Profile,
   profileSchema,
@@ -26,6 +27,7 @@ import {
 import type { Spool } from "../spool.ts";
 import type { Assignment } from "./assignment.ts";
 import type { Desk } from "./desk.ts";
+import type { NoteExposure } from "./exposures.ts";
 import type { Roster } from "./roster.ts";
 
 /** No update or result comes near this size. */
@@ -39,6 +41,7 @@ export interface RouteOptions {
   desk: Desk;
   roster: Roster;
   spool: Spool;
+  noteExposure: NoteExposure;
   bundles: Bundles;
   gitTokens: GitTokens;
   supplies: Supplies;
@@ -113,8 +116,13 @@ function addSupplies(routes: Routes, { desk, spool, bundles, gitTokens, supplies
   });
 }
 
-/** Each of these looks the job up again after waiting, since it may have ended meanwhile. */
-function addReports(routes: Routes, { desk, spool, bundles, log }: RouteOptions): void {
+/** Updates and results look the job up again after waiting, since it may have ended meanwhile. */
+function addReports(routes: Routes, { desk, spool, bundles, noteExposure, log }: RouteOptions): void {
+  routes.post("/jobs/:id/exposures", async (call) => {
+    current(desk, call);
+    for (const secret of await read(call, exposuresSchema)) noteExposure(secret);
+    return call.body(null, 204);
+  });
   routes.post("/jobs/:id/checkpoints", async (call) => {
     const { job } = current(desk, call);
     limitSize(call, LARGEST_BUNDLE);

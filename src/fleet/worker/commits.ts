@@ -2,6 +2,7 @@ import type { Logger } from "pino";
 import type { Job } from "../../board/model/job.ts";
 import type { Bundles } from "../../board/ports/bundles.ts";
 import type { Clones } from "../../board/ports/git.ts";
+import type { Secrets } from "../../board/ports/runner.ts";
 import { startCommits } from "../placement.ts";
 import type { Brief } from "../protocol.ts";
 import type { Spool } from "../spool.ts";
@@ -10,10 +11,14 @@ import { type JobLink, Refusal } from "./link.ts";
 /** Enough recent starts that the coordinator is sure to know one of them. */
 const REMEMBERED_STARTS = 8;
 
+/** How many characters of a checkpoint's diff are searched for this worker's secrets. */
+const SEARCHED_DIFF = 32 * 1024 * 1024;
+
 export interface CommitsOptions {
-  clones: Pick<Clones, "fetch">;
+  clones: Pick<Clones, "fetch" | "patch">;
   bundles: Bundles;
   spool: Spool;
+  secrets: Secrets;
   log: Logger;
 }
 
@@ -50,6 +55,8 @@ export class Commits {
   async upload(job: Job, commit: string, link: JobLink): Promise<void> {
     const known = startCommits(job);
     if (known.includes(commit)) return;
+    const exposed = await this.#secretsIn(job, commit);
+    if (exposed.length > 0) await link.reportExposures(exposed);
     try {
       await this.#send(job, commit, known, link);
     } catch (error) {
@@ -57,6 +64,14 @@ export class Commits {
       // The coordinator's clone may have been rebuilt, and lack the commits that the bundle left out.
       await this.#send(job, commit, [], link);
     }
+  }
+
+  /** Only these leave the machine, and the bundle would carry them anyway. */
+  async #secretsIn({ repository, start }: Job, commit: string): Promise<string[]> {
+    if (start === null) return [];
+    const diff = await this.#options.clones.patch(repository.id, start.commit, commit, SEARCHED_DIFF);
+    const unmarked = diff.replace(/\r?\n\+/g, "\n");
+    return this.#options.secrets.values().filter((secret) => unmarked.includes(secret));
   }
 
   #send(job: Job, commit: string, exclude: string[], link: JobLink): Promise<void> {

@@ -136,6 +136,10 @@ export class JobLink {
     await this.#call("checkpoints", { body: await openAsBlob(file), timeoutMs: BUNDLE_TIMEOUT_MS }, ignore);
   }
 
+  reportExposures(body: string[]): Promise<void> {
+    return this.#call("exposures", { body }, ignore);
+  }
+
   update(body: Update): Promise<void> {
     return this.#call("updates", { body }, ignore);
   }

@@ -33,7 +33,7 @@ export interface Remote {
 /** The same run code as a coordinator uses when it has no workers. */
 export interface Machine {
   runner: Runner;
-  clones: Pick<Clones, "fetch">;
+  clones: Pick<Clones, "fetch" | "patch">;
   workspaces: Workspaces;
   bundles: Bundles;
 }
@@ -107,7 +107,7 @@ function toolsFor({ runner, clones, workspaces, bundles }: Machine, options: Fle
   const { config, secrets, log } = options;
   return {
     runner,
-    commits: new Commits({ clones, bundles, spool: createSpool(config.dataDir), log }),
+    commits: new Commits({ clones, bundles, spool: createSpool(config.dataDir), secrets, log }),
     shelf: new Shelf(config, workspaces, log),
     records: new Records(config.dataDir, "errands", errandRecordSchema),
     secrets,

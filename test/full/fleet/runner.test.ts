@@ -2,7 +2,9 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Queue } from "bullmq";
 import { expect, onTestFinished, test } from "vitest";
+import { rememberExposures } from "../../../src/fleet/dispatch/exposures.ts";
 import { startFleet } from "../../../src/fleet/index.ts";
+import { createSecrets } from "../../../src/lanes/index.ts";
 import { createCoordinator, TOKEN } from "../../fleet/coordinator.ts";
 import { git } from "../../worktrees/world.ts";
 import { eventually, launchWorker, REDIS_PASSWORD, startRedis } from "./machines.ts";
@@ -27,7 +29,7 @@ test("a step runs on a worker, from commits that only the coordinator has, and i
   expect(world.show(result.checkpoint, "new.txt")).toBe("composed\ndraft\nthe bytes of shot.png");
   expect(site.logOf(step.job)).toContain(`${commit}\n${world.base}\n`);
   expect(site.logOf(step.job)).toContain("LANEWAY_LANE=script");
-  expect(site.logOf(step.job)).not.toMatch(/WORKER_TOKEN|REDIS_URL|ghs_|redacted/);
+  expect(site.logOf(step.job)).not.toMatch(/WORKER_TOKEN|REDIS_URL|ghs_|a-key-that/);
   expect(new Set(site.tokensAsked)).toEqual(new Set(["read acme/shop"]));
   expect(git(world.remote, "for-each-ref", "--format=%(refname)")).toBe("refs/heads/main");
 
@@ -41,6 +43,19 @@ test("a worker that cannot fetch from GitHub gets everything from the coordinato
   const repository = { ...site.world.repository, cloneUrl: join(site.world.root, "nowhere.git") };
   const result = await site.run("cp a.txt b.txt", { repository }).result;
   expect(site.world.show(result.checkpoint, "b.txt")).toBe("a");
+});
+
+test("a worker's secret that a lane wrote down is not published, and its other secrets stay with it", async () => {
+  const site = await startSite();
+  const { world, env } = site;
+  await site.worker("first");
+  const { checkpoint } = await site.run("echo key=$USED_KEY > settings.txt").result;
+  expect(await world.compose(checkpoint)).toEqual({ kind: "secret", files: ["settings.txt"] });
+  expect(world.secrets.values()).not.toContain(env.OTHER_KEY);
+
+  const afterRestart = createSecrets();
+  rememberExposures(world.dataDir, afterRestart);
+  expect(afterRestart.values()).toEqual([env.USED_KEY]);
 });
 
 test("workers share a lane's jobs within their concurrency, and Redis learns nothing but ids", async () => {

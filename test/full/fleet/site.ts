@@ -16,6 +16,8 @@ export async function startSite() {
     REDIS_URL: redis.url,
     LANEWAY_COORDINATOR_URL: `http://127.0.0.1:${port}`,
     LANEWAY_WORKER_TOKEN: TOKEN,
+    USED_KEY: "a-key-that-the-lane-writes-down",
+    OTHER_KEY: "a-key-that-stays-on-the-worker",
   };
   const config = { ...options.config, workers: { host: "127.0.0.1", port } };
   const [gate, starts] = [join(world.root, "gate"), join(world.root, "starts")];
@@ -42,7 +44,7 @@ export async function startSite() {
     starts: () => (existsSync(starts) ? readFileSync(starts, "utf8").trim().split("\n").map(Number) : []),
 
     async worker(name: string, concurrency = 1) {
-      const lanes = { script: { agent: "command", command: ["sh"], concurrency } };
+      const lanes = { script: { agent: "command", command: ["sh"], env: ["USED_KEY", "OTHER_KEY"], concurrency } };
       const worker = launchWorker({ folder: world.root, name, env, config: { checkpointEvery: "300ms", lanes } });
       await worker.ready();
       return worker;
