@@ -1,0 +1,80 @@
+import { readFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { expect, test } from "vitest";
+import { parse } from "yaml";
+import { TOKEN } from "../../fleet/coordinator.ts";
+import { openStage } from "../../support/stage.ts";
+import { eventually, freePort, launchWorker, startRedis } from "./machines.ts";
+
+const CARDS = 8;
+const SLOTS_PER_WORKER = 2;
+
+/** Only a card's first call writes `first.txt`, so the file reaches the branch only by way of a checkpoint. */
+const SCRIPT = `[ $CALL = 1 ] && echo kept > first.txt
+hold
+echo done > last.txt`;
+
+async function openFleetStage() {
+  const [redis, port] = await Promise.all([startRedis(tmpdir()), freePort()]);
+  const env = { REDIS_URL: redis.url, LANEWAY_WORKER_TOKEN: TOKEN };
+  const stage = await openStage({ process: true, env, config: { workers: { port } } });
+  const { coder } = parse(readFileSync(stage.configFile, "utf8")).lanes;
+
+  function worker(name: string) {
+    return launchWorker({
+      folder: stage.dir,
+      name,
+      config: { checkpointEvery: "300ms", lanes: { coder: { ...coder, concurrency: SLOTS_PER_WORKER } } },
+      env: { ...env, LANEWAY_COORDINATOR_URL: `http://127.0.0.1:${port}` },
+    });
+  }
+
+  function jobs() {
+    const steps = stage.inStore((store) => store.runs.live().flatMap((run) => run.steps));
+    return steps.filter((step) => step.kind === "job");
+  }
+
+  /** Waits until this many lanes are at work and each has a checkpoint on the coordinator. */
+  function working(count: number, interrupted: number) {
+    return eventually(() => {
+      const all = jobs();
+      expect(all.filter((step) => step.result?.ending === "interrupted")).toHaveLength(interrupted);
+      expect(all.filter((step) => !step.result && step.checkpoint)).toHaveLength(count);
+    });
+  }
+  return { stage, redis, worker, working };
+}
+
+test("every card reaches review once, though a worker is killed, Redis is emptied and the coordinator is killed", async () => {
+  const { stage, redis, worker, working } = await openFleetStage();
+  const cards = [];
+  for (let count = 0; count < CARDS; count++) cards.push(await stage.shop.issue({ lane: "coder", script: SCRIPT }));
+  await cards[0].says("No live worker takes lane `coder`");
+
+  const [doomed, ...survivors] = ["first", "second", "third"].map(worker);
+  await working(3 * SLOTS_PER_WORKER, 0);
+
+  await doomed.end("SIGKILL");
+  await working(2 * SLOTS_PER_WORKER, SLOTS_PER_WORKER);
+
+  await redis.kill();
+  await redis.startEmpty();
+  const interrupted = 3 * SLOTS_PER_WORKER;
+  await working(2 * SLOTS_PER_WORKER, interrupted);
+
+  await stage.stop("SIGKILL");
+  for (const card of cards) card.release();
+  await stage.start();
+
+  for (const card of cards) await card.handsOff();
+  await stage.quiet();
+  for (const card of cards) {
+    const handoffs = await card.handoffs();
+    expect(handoffs).toMatchObject([{ outcome: "changed", attempt: 1 }]);
+    expect(await stage.shop.file("first.txt", handoffs[0].branch)).toBe("kept\n");
+    expect(await stage.shop.file("last.txt", handoffs[0].branch)).toBe("done\n");
+  }
+  expect(await stage.shop.pulls()).toHaveLength(CARDS);
+  expect(cards.flatMap((card) => card.calls())).toHaveLength(CARDS + interrupted);
+  for (const survivor of survivors) expect((await survivor.end("SIGTERM")).exitCode).toBe(0);
+});
