@@ -9,8 +9,9 @@ const AGENT_OPTIONS = ["repo", "task", "model", "baseUrl", "billing"] as const;
 type DemoOptions = Partial<OwnAgentDemo> & { serve?: boolean; sandbox: boolean };
 
 async function connectPorts(): Promise<DemoPorts> {
-  const [lanes, { ADAPTERS, findLane }, { startSimulator }, { startServer }] = await Promise.all([
+  const [{ signIn }, { machine }, { ADAPTERS }, { startSimulator }, { startServer }] = await Promise.all([
     import("../lanes/index.ts"),
+    import("./machine.ts"),
     import("../lanes/agents/lane.ts"),
     import("../simulator/index.ts"),
     import("../server.ts"),
@@ -18,13 +19,11 @@ async function connectPorts(): Promise<DemoPorts> {
   const stop = new AbortController();
   void untilStopped().then(() => stop.abort(new Error("The demo was stopped.")));
   return {
+    ...machine,
     startSimulator,
     startServer,
-    createSandbox: lanes.createSandbox,
-    describeLane: lanes.describeLane,
-    signIn: lanes.signIn,
+    signIn,
     keyVariables: (agent) => ADAPTERS[agent].keyVariables,
-    laneHome: (lane, config) => findLane(lane, config, {})?.home,
     say: console.log,
     signal: stop.signal,
   };

@@ -1,14 +1,15 @@
-import { ADAPTERS } from "../lanes/agents/lane.ts";
+import { ADAPTERS, findLane } from "../lanes/agents/lane.ts";
 import { createSandbox, describeLane, findAgents } from "../lanes/index.ts";
 import type { Machine } from "../setup/ports.ts";
 import { gitVersion, MINIMUM_GIT_VERSION } from "../worktrees/index.ts";
 
-/** This machine, as `init` and `doctor` see it. */
+/** This machine, as `init`, `doctor` and `demo` see it. */
 export const machine: Machine = {
   minimumGitVersion: MINIMUM_GIT_VERSION,
   gitVersion,
   createSandbox,
   describeLane,
+  laneHome: (lane, config) => findLane(lane, config, {})?.home,
   async findAgents(variables): ReturnType<Machine["findAgents"]> {
     const found = await findAgents(variables);
     return found.map(({ agent, keyVariable }) => ({

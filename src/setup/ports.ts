@@ -18,5 +18,7 @@ export interface Machine {
   createSandbox(options: { config: OperatorConfig; hidden: string[] }): Promise<{ kind: string }>;
   /** The agent CLIs on the PATH, each with the variable that holds its API key. */
   findAgents(variables: Variables): Promise<{ agent: AgentName; keyVariable?: string }[]>;
+  /** Where the lane keeps its login. It does not exist before the first login or run. */
+  laneHome(lane: string, config: OperatorConfig): string | undefined;
   describeLane(lane: string, config: OperatorConfig, variables: Variables): Promise<LaneFacts>;
 }

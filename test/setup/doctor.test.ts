@@ -21,6 +21,7 @@ const MACHINE = {
   minimumGitVersion: "2.38",
   gitVersion: async () => ({ version: "2.45.0", supported: true }),
   createSandbox: async ({ config }) => ({ kind: config.sandbox === "none" ? "none" : "bubblewrap" }),
+  laneHome: (_lane, config) => config.dataDir,
   describeLane: async () => ({ program: "/usr/bin/codex", version: "1.2.3", billing: "subscription", problem: null }),
 };
 
@@ -118,6 +119,8 @@ describe("laneway doctor", () => {
 
     const keyless = await doctor({ config: { lanes: { codex: { agent: "codex", env: ["UNSET_KEY"] } } } });
     expect(keyless["lane codex"]).toMatch(/^warning \| UNSET_KEY is not set/);
+    const signedOut = await doctor({ machine: { laneHome: (lane, config) => join(config.dataDir, lane) } });
+    expect(signedOut["lane codex"]).toMatch(/^warning .*not yet signed in.*laneway login codex/);
     expect((await doctor({ config: { sandbx: "auto" } })).config).toMatch(/^failed .*Did you mean "sandbox"/);
   });
 

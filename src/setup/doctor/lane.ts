@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import type { Variables } from "../../config/environment.ts";
 import type { OperatorConfig } from "../../config/operator.ts";
 import type { Machine } from "../ports.ts";
@@ -14,5 +15,8 @@ export async function laneVerdict(
 
   const unset = config.lanes[lane]?.env.filter((name) => !(name in variables)) ?? [];
   if (unset.length > 0) return warning(`${unset.join(", ")} is not set.`, 'Put it in .env, or take it out of "env".');
-  return ok(`${[program, version, billing && `billed by ${billing}`].filter(Boolean).join(", ")}.`);
+
+  const facts = [program, version, billing && `billed by ${billing}`].filter(Boolean).join(", ");
+  const neverSignedIn = billing === "subscription" && !existsSync(machine.laneHome(lane, config) ?? "");
+  return neverSignedIn ? warning(`${facts}, and not yet signed in.`, `Run "laneway login ${lane}".`) : ok(`${facts}.`);
 }

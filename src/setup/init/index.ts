@@ -1,10 +1,15 @@
 import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Environment, loadEnvironment, PUBLIC_API_URL, type Variables } from "../../config/environment.ts";
+import {
+  type Environment,
+  loadEnvironment,
+  loadVariables,
+  PUBLIC_API_URL,
+  type Variables,
+} from "../../config/environment.ts";
 import { ConfigError, loadOperatorConfig, parseOperatorConfig } from "../../config/load.ts";
 import type { OperatorConfig } from "../../config/operator.ts";
-import { readVariables } from "../../config/variables.ts";
 import { appClient, messageOf } from "../clients.ts";
 import type { Machine } from "../ports.ts";
 import {
@@ -121,7 +126,7 @@ async function chooseHook(kept: OperatorConfig | null, { flags, dialogue }: Sett
 
 /** Does what is not yet done, so it can be run again after any interruption. It replaces nothing. */
 export async function initialise(flags: InitFlags, machine: Machine, dialogue: Dialogue): Promise<void> {
-  const { file, variables } = readVariables(flags.config);
+  const variables = loadVariables(flags.config);
   const setting = { flags, machine, dialogue, variables };
   const hasApp = variables.APP_ID !== undefined;
   const stray = APP_SECRETS.find((name) => !hasApp && name in variables);
@@ -136,7 +141,7 @@ export async function initialise(flags: InitFlags, machine: Machine, dialogue: D
   const hook = hasApp ? null : await chooseHook(kept, setting);
   const webhooks = hasApp ? flags.webhooks && "WEBHOOK_SECRET" in variables : hook !== null;
   if (kept === null) await writeConfig(webhooks, setting);
-  if (!hasApp) await register(hook, file ?? resolve(dirname(flags.config), ".env"), setting);
+  if (!hasApp) await register(hook, resolve(dirname(flags.config), ".env"), setting);
 
   dialogue.say(nextSteps(await awaitInstallation(loadEnvironment(flags.config), dialogue), setting));
 }
