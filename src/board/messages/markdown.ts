@@ -12,8 +12,11 @@ export type Part = Markdown | string | number | false | null | undefined;
 
 const ZERO_WIDTH_SPACE = "\u200b";
 const MENTION = /(?<![a-z\d])@(?=[a-z\d])/gi;
+const INLINE_MARK = /[\\`*[\]|~$]|(?<![a-z\d])_|_(?![a-z\d])/gi;
+/** What would start a heading, a rule or a table at the start of a line, or of a numbered item. */
+const BLOCK_MARK = /^( ?(?:\d+[.)] )*)([#=+:-])(?!\d)/;
 const CLOSING_KEYWORD =
-  /(?<![a-z\d])(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)[\s:*_`\\[<(]{0,40}?(?=(?:[\w.-]+\/[\w.-]+)?\\?#\d|gh-\d|https?:\/\/\S{1,300}\/(?:issues|pull)\/\d)/gi;
+  /(?<![a-z\d])(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)(?![a-z\d])[\s:*_`\\[<(]{0,40}?(?=(?:[\w.-]+\/[\w.-]+)?\\?#\d|gh-\d|https?:\/\/\S{1,300}\/(?:issues|pull)\/\d)/gi;
 
 /** "Fixes #12" becomes "Fixes issue #12", which reads the same and closes nothing. */
 export function withoutClosingKeywords(text: string): string {
@@ -32,8 +35,9 @@ function verbatim(text: string): string {
 
 function escaped(text: string): string {
   return inert(text)
-    .replace(/\s*\n\s*/g, " ")
-    .replace(/[\\`*[\]|~$]|(?<![a-z\d])_|_(?![a-z\d])|^\s*[#=+-](?!\d)/gi, (mark) => `\\${mark.trim()}`)
+    .replace(/\s+/g, " ")
+    .replace(INLINE_MARK, "\\$&")
+    .replace(BLOCK_MARK, "$1\\$2")
     .replace(/&(?=#?\w+;)/g, "&amp;")
     .replaceAll("<", "&lt;")
     .replaceAll(">", "&gt;");
@@ -101,7 +105,7 @@ export function jsonBlock(value: unknown): Markdown {
 
 /** One line of someone's writing. Its `code spans` survive; all other markup is shown as typed. */
 export function phrase(text: string): Markdown {
-  const pieces = text.split(/(?<!`)`([^`\n]+)`(?!`)/);
+  const pieces = withoutClosingKeywords(text).split(/(?<!`)`([^`\n]+)`(?!`)/);
   return join(
     pieces.map((piece, index) => (index % 2 === 1 ? code(piece) : piece)),
     "",
@@ -110,9 +114,9 @@ export function phrase(text: string): Markdown {
 
 /** Someone's writing as a block quote, keeping its lines and its bullets. */
 export function quote(text: string): Markdown {
-  const lines = text
+  const lines = verbatim(text)
     .trim()
-    .split(/\r\n?|\n/)
+    .split("\n")
     .map((line) => line.trim());
   return join(
     lines.map((line) => (/^[-*] /.test(line) ? md`> - ${phrase(line.slice(2))}` : md`> ${phrase(line)}`)),
