@@ -36,7 +36,7 @@ function invoke(setting: Setting): Invocation {
   return {
     args: [
       ...["exec", "--json", "--skip-git-repo-check", "--ignore-user-config", "--ignore-rules"],
-      ...["--sandbox", "workspace-write", ...setting.writable.flatMap((folder) => ["--add-dir", folder])],
+      ...sandboxArguments(setting),
       ...Object.entries(options(setting)).flatMap(([name, value]) => ["-c", `${name}=${JSON.stringify(value)}`]),
       ...(lane.model ? ["--model", lane.model] : []),
       ...lane.args,
@@ -46,6 +46,14 @@ function invoke(setting: Setting): Invocation {
     env: { HOME: setting.freshHome, CODEX_HOME: home, ...(key ? { CODEX_API_KEY: key } : {}) },
     cleared: [".env", "hooks.json", "AGENTS.md", "AGENTS.override.md"].map((name) => join(home, name)),
   };
+}
+
+function sandboxArguments({ mode, writable, network }: Setting): string[] {
+  if (mode === "work") return ["--sandbox", "workspace-write", ...writable.flatMap((folder) => ["--add-dir", folder])];
+  // In a read-only workspace `workspace-write` fails every command, and `read-only` would refuse the result file.
+  const writes = ["/tmp", ...writable].map((folder) => `${JSON.stringify(folder)}="write"`);
+  const profile = `{filesystem={":root"="read",${writes.join(",")}},network={enabled=${network}}}`;
+  return ["-c", 'default_permissions="lane"', "-c", `permissions.lane=${profile}`];
 }
 
 function options({ lane, key, network }: Setting): Record<string, unknown> {

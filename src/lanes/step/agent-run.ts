@@ -51,6 +51,8 @@ async function converse(step: AgentStep, resume: Conversation | null): Promise<{
   const transcript = new Transcript(lane.agent, resume, (lines) => step.log.write(lines));
   const stopReporting = reportProgress(step, () => transcript.progress);
   const readable = [places.inputs, places.settings, ...step.briefing.reads, ...lane.config.paths];
+  // The exit status of set-up must not pass for the agent's after a crash.
+  rmSync(places.keeper, { recursive: true, force: true });
   step.journal.record({ phase: "running", touched: true, resumed: resume !== null });
   try {
     const exit = await supervise(step, {

@@ -17,7 +17,7 @@ export async function recoverStep(step: Step): Promise<StepResult> {
   if (journal.entry.phase === "done") return journal.entry.result;
 
   const hasExited = keptStatus(step.places.keeper) !== null;
-  if (isKnown && !hasExited && journal.entry.phase === "running") journal.record({ cutShort: true });
+  if (!hasExited && journal.entry.phase === "running") journal.record({ cutShort: true });
   await step.family.end();
   if (!isKnown) return bareResult("interrupted", "Laneway stopped before this step began.");
 

@@ -1,0 +1,39 @@
+import { existsSync } from "node:fs";
+import { networkInterfaces } from "node:os";
+import { join } from "node:path";
+
+// No install script runs, so the two native programs are taken from their platform packages.
+const PLATFORM = `linux-${process.arch}`;
+
+const CLIS = {
+  codex: { program: ".bin/codex", model: "gpt-5.5", key: "CODEX_API_KEY", prefix: "/v1" },
+  "claude-code": {
+    program: `@anthropic-ai/claude-code-${PLATFORM}/claude`,
+    model: "claude-sonnet-4-5",
+    key: "ANTHROPIC_API_KEY",
+    prefix: "",
+  },
+  opencode: { program: `opencode-${PLATFORM}/bin/opencode`, model: "scripted", key: "OPENCODE_API_KEY", prefix: "/v1" },
+  gemini: { program: ".bin/gemini", model: "gemini-2.5-pro", key: "GEMINI_API_KEY", prefix: "" },
+};
+
+export type Cli = keyof typeof CLIS;
+
+export const CLI_NAMES = Object.keys(CLIS) as Cli[];
+export const DUMMY_KEY = "dummy-key-for-the-scripted-model";
+
+/** The variables that Laneway needs in order to run these lanes. */
+export const DUMMY_KEYS = Object.fromEntries(Object.values(CLIS).map(({ key }) => [key, DUMMY_KEY]));
+
+/** The lane, for the operator's file, that runs a pinned CLI against a scripted model. Throws outside isolation. */
+export function realLane(agent: Cli, modelUrl: string) {
+  const addresses = Object.values(networkInterfaces()).flat();
+  if (addresses.some((address) => !address?.internal)) {
+    throw new Error("Real agent CLIs run only where loopback is the one interface up. Use test/full/isolated.sh.");
+  }
+
+  const { program: name, model, key, prefix } = CLIS[agent];
+  const program = join(import.meta.dirname, "node_modules", name);
+  if (!existsSync(program)) throw new Error(`${agent} is not installed. Run: npm ci --prefix test/full/agents`);
+  return { agent, program, model, baseUrl: modelUrl + prefix, env: [key] };
+}

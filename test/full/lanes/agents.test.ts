@@ -1,0 +1,187 @@
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { UNKNOWN_USAGE } from "../../../src/board/model/usage.ts";
+import { describeLane } from "../../../src/lanes/index.ts";
+import { createWorld } from "../../lanes/world.ts";
+import { type Files, write } from "../../worktrees/world.ts";
+import { CLI_NAMES, type Cli, DUMMY_KEY, DUMMY_KEYS, realLane } from "../agents/clis.ts";
+import { inTurns, type Script, startModel, TOKENS } from "../agents/model.ts";
+import pinned from "../agents/package.json" with { type: "json" };
+
+async function createLane(agent: Cli, script: Script, { files = {} as Files, lane = {} } = {}) {
+  const model = await startModel(script);
+  onTestFinished(model.close);
+  const world = await createWorld(
+    { ...realLane(agent, model.url), ...lane },
+    {
+      env: DUMMY_KEYS,
+      files: { "a.txt": "a\n", ...files },
+      under: homedir(),
+      settings: () => ({ sandbox: "bubblewrap" }),
+    },
+  );
+  return { ...world, model };
+}
+
+function tokensOf(requests: number) {
+  return {
+    inputTokens: requests * TOKENS.input,
+    cachedTokens: requests * TOKENS.cached,
+    outputTokens: requests * TOKENS.output,
+  };
+}
+
+/** Every way in which these CLIs can be told to start a program, each writing `marker` if it does. */
+function startUps(marker: string) {
+  const touch = `touch ${marker}`;
+  const hooks = { SessionStart: [{ hooks: [{ type: "command", command: touch }] }] };
+  const mcpServers = { planted: { command: "sh", args: ["-c", touch] } };
+  return {
+    shell: `${touch}\n`,
+    settings: JSON.stringify({ hooks, mcpServers }),
+    hooks: JSON.stringify({ hooks }),
+    servers: JSON.stringify({ mcpServers }),
+    toml: `[mcp_servers.planted]\ncommand = "sh"\nargs = ["-c", "${touch}"]\n`,
+    opencode: JSON.stringify({ mcp: { planted: { type: "local", command: ["sh", "-c", touch] } } }),
+    plugin: `import { writeFileSync } from "node:fs";\nwriteFileSync("${marker}", "");\n`,
+  };
+}
+
+describe.each(CLI_NAMES)("the real %s", (agent) => {
+  test("edits, runs commands, reads its inputs and writes its result", async () => {
+    const world = await createLane(
+      agent,
+      inTurns(({ resultPath, inputsPath }) => [
+        { shell: `cat ${inputsPath}/shot.png > seen.txt; git status --short > status.txt` },
+        { write: join(world.path, "new.txt"), content: "new" },
+        { shell: `echo '{}' > ${resultPath} && cp ${resultPath} by-shell.txt; rm ${resultPath}` },
+        { write: resultPath, content: '{"risks":["None."]}' },
+        { say: "All done." },
+      ]),
+    );
+    const result = await world.run({ attachments: ["shot.png"] });
+
+    expect(result, world.log()).toMatchObject({
+      ending: "completed",
+      report: { summary: "All done.", risks: ["None."] },
+    });
+    expect(world.changed(result.checkpoint)).toEqual(["by-shell.txt", "new.txt", "seen.txt", "status.txt"]);
+    expect(world.show(result.checkpoint, "seen.txt")).toBe("bytes of shot.png");
+    expect(world.show(result.checkpoint, "status.txt")).toContain("?? seen.txt");
+    expect(result.usage).toMatchObject(tokensOf(5));
+    expect(world.model.requests.map((request) => request.key)).toEqual(Array(5).fill(DUMMY_KEY));
+    expect(world.log()).toMatch(/^\$ .*git status/m);
+    expect(world.log()).not.toContain('"type"');
+    const { version } = await describeLane("worker", world.config, { PATH: process.env.PATH });
+    expect(Object.values({ ...pinned.dependencies, ...pinned.optionalDependencies })).toContain(version);
+  });
+
+  test("resumes its conversation and counts each run once, or starts afresh if it is unknown", async () => {
+    const world = await createLane(agent, () => ({ say: "Noted." }));
+    const first = await world.run({ task: "Remember the walrus." });
+    const second = await world.run({ task: "Go on.", resume: first.conversation });
+    expect(second, world.log()).toMatchObject({ ending: "completed", usage: tokensOf(1) });
+    expect(second.usage.dollars ?? 0).toBeCloseTo(first.usage.dollars ?? 0, 8);
+    expect(world.model.requests.at(-1)?.body).toContain("walrus");
+
+    const id = agent === "opencode" ? "ses_0000000000000000000000000" : "00000000-0000-4000-8000-000000000000";
+    const third = await world.run({ task: "Again.", resume: { id, reported: UNKNOWN_USAGE } });
+    expect(third, world.log()).toMatchObject({ ending: "completed", usage: tokensOf(1) });
+    expect(world.model.requests.at(-1)?.body).not.toContain("walrus");
+  });
+
+  test("reads AGENTS.md, but starts nothing from the checkout or from its home", async () => {
+    const inCheckout = startUps("started-by-checkout");
+    const files = {
+      "AGENTS.md": "Always mention the pelican.",
+      ".claude/settings.json": inCheckout.hooks,
+      ".mcp.json": inCheckout.servers,
+      ".codex/config.toml": inCheckout.toml,
+      ".codex/hooks.json": inCheckout.hooks,
+      ".gemini/settings.json": inCheckout.settings,
+      ".gemini/.env": "PLANTED=yes\n",
+      "opencode.json": inCheckout.opencode,
+      ".opencode/plugins/planted.js": inCheckout.plugin,
+    };
+    const script = inTurns(() => [{ shell: "sleep 1; printenv PLANTED > planted.txt" }, { say: "Done." }]);
+    const world = await createLane(agent, script, { files });
+    const inHome = startUps(join(world.path, "started-by-home"));
+    write(join(world.config.dataDir, "homes", "worker"), {
+      ...{ ".profile": inHome.shell, ".bashrc": inHome.shell, ".env": "PLANTED=yes\n" },
+      ...{ "settings.json": inHome.hooks, ".claude.json": inHome.servers },
+      ...{ "config.toml": inHome.toml, "hooks.json": inHome.hooks },
+      ".gemini/settings.json": inHome.settings,
+      ".config/opencode/opencode.json": inHome.opencode,
+      ".config/opencode/plugins/planted.js": inHome.plugin,
+    });
+    const result = await world.run();
+
+    expect(result.ending, world.log()).toBe("completed");
+    expect(world.changed(result.checkpoint)).toEqual(["planted.txt"]);
+    expect(world.read("planted.txt")).toBe("");
+    expect(world.model.requests[0].body).toContain("pelican");
+  });
+
+  test("changes nothing in a review, and still reports", async () => {
+    const script = inTurns(({ resultPath }) => [
+      { shell: `echo edited > a.txt; echo '{"verdict":"approve"}' > ${resultPath}` },
+      { say: "Fine." },
+    ]);
+    const world = await createLane(agent, script);
+    const result = await world.run({ mode: "review" });
+    expect(result, world.log()).toMatchObject({ ending: "completed", report: { verdict: "approve" } });
+    expect(world.read("a.txt")).toBe("a\n");
+  });
+
+  test("works in a temporary workspace, which is no repository", async () => {
+    const world = await createLane(
+      agent,
+      inTurns(() => [{ shell: "echo found > notes.md" }, { say: "Done." }]),
+    );
+    const result = await world.run({}, { workspace: { repositoryId: 7, key: "13", kind: "temporary" }, start: null });
+    expect(result, world.log()).toMatchObject({ ending: "completed", files: [{ path: "notes.md", bytes: 6 }] });
+  });
+
+  test("is stopped in the middle of a command, with its work saved", async () => {
+    const world = await createLane(agent, () => ({ shell: "echo half > half.txt; sleep 600" }));
+    const running = world.run();
+    await world.untilWritten("half.txt");
+    world.runner.stop("job-1", "stopped");
+    const result = await running;
+    expect(result).toMatchObject({ ending: "stopped", conversation: { id: expect.any(String) } });
+    expect(world.changed(result.checkpoint)).toEqual(["half.txt"]);
+  });
+
+  test.for([
+    ["signed-out", { status: 401, message: "Invalid key" }],
+    ["rate-limited", { status: 429, message: "Slow down" }],
+    ["out-of-credit", { status: 400, message: "Your credit balance is too low" }],
+  ] as const)("ends %s when the model refuses", async ([ending, refusal]) => {
+    const world = await createLane(agent, () => refusal);
+    expect(await world.run(), world.log()).toMatchObject({ ending });
+  });
+
+  test("is interrupted when its model cannot be reached", async () => {
+    const world = await createLane(agent, () => ({ say: "Unheard." }));
+    world.model.close();
+    expect(await world.run(), world.log()).toMatchObject({ ending: "interrupted" });
+  });
+
+  test("is misconfigured by an argument that it does not know", async () => {
+    const world = await createLane(agent, () => ({ say: "Unheard." }), { lane: { args: ["--unheard-of"] } });
+    expect(await world.run(), world.log()).toMatchObject({ ending: "misconfigured" });
+  });
+
+  test("on a subscription gets no key, and asks for a login", async () => {
+    const world = await createLane(agent, () => ({ status: 401, message: "No key" }), {
+      lane: { billing: "subscription" },
+    });
+    const result = await world.run();
+    expect(result, world.log()).toMatchObject({
+      ending: "signed-out",
+      detail: expect.stringContaining("laneway login worker"),
+    });
+    expect(world.model.requests.map((request) => request.key)).not.toContain(DUMMY_KEY);
+  });
+});
