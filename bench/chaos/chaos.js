@@ -1,0 +1,106 @@
+import { setTimeout as delay } from "node:timers/promises";
+import { Card } from "./card.js";
+import { CARD_CHECKS, fatesOfFiles } from "./checks.js";
+import { gatherEvidence } from "./evidence.js";
+import { causeMishaps } from "./mishaps.js";
+import { deal, randomStream } from "./random.js";
+import { SWEEP_EVERY_MS, WINDOW_DIVISOR } from "./site.js";
+import { STORIES } from "./stories.js";
+
+/** How many cards people are busy with at once. */
+const PEOPLE = 24;
+/** With no write for this long, Laneway is taken to have finished. */
+const QUIET_MS = 2.5 * SWEEP_EVERY_MS;
+
+/** Tells every card's story under faults, lets things settle without them, and checks what is left. */
+export async function runChaos(site, options) {
+  const startedAt = Date.now();
+  const patience = options.patience * 1000;
+  const cards = [];
+  const over = new AbortController();
+  site.misbehave();
+  const [mishaps] = await Promise.all([
+    causeMishaps(site, cards, options, over.signal),
+    tellStories(site, cards, options).finally(() => over.abort()),
+  ]);
+  const storm = [...site.github.requests];
+  const seconds = Math.round((Date.now() - startedAt) / 1000);
+  site.github.setFaults({});
+  await untilQuiet(site, patience);
+
+  const evidence = [];
+  for (const repository of site.repositories) {
+    const own = cards.filter((card) => card.repository === repository);
+    evidence.push(...(await gatherEvidence(site, repository, own)));
+  }
+  const breaches = {};
+  for (const [promise, check] of Object.entries(CARD_CHECKS))
+    breaches[promise] = evidence.flatMap((each) => check(each).map((breach) => `${each.card.name}: ${breach}`));
+  breaches["a further sweep writes nothing"] = await sweepAgain(site, cards, patience);
+  breaches["no process crashed"] = site.services.flatMap(({ name, crashes }) => (crashes ? `${name} exited` : []));
+  breaches["no fault was logged"] = site.app.errors();
+
+  const { seed, workers } = options;
+  return { seed, cards: cards.length, workers, seconds, mishaps, ...figuresOf(evidence, storm), breaches };
+}
+
+async function tellStories(site, cards, { seed, cards: count, patience }) {
+  const stories = deal(randomStream(seed, "stories"), STORIES);
+  let begun = 0;
+  async function person() {
+    while (begun < count) {
+      const index = begun++;
+      const { tell } = stories.next().value;
+      const card = new Card(site, site.repositories[index % site.repositories.length], patience * 1000);
+      await card.open(tell.name);
+      cards.push(card);
+      await tell(card, randomStream(seed, `card ${index}`)).catch((error) => {
+        card.failure = error.message;
+      });
+    }
+  }
+  await Promise.all(Array.from({ length: PEOPLE }, person));
+}
+
+async function untilQuiet({ github }, patience) {
+  const since = Date.now();
+  const lastWrite = () => Math.max(since, github.requests.findLast(({ write }) => write)?.at ?? 0);
+  while (Date.now() < Math.min(lastWrite() + QUIET_MS, since + patience)) await delay(100);
+}
+
+/** Touches every issue with no webhook, so that the sweep has to read each card again and find nothing to put right. */
+async function sweepAgain(site, cards, patience) {
+  const { github } = site;
+  const before = github.requests.length;
+  const onBoard = cards.filter((card) => card.expected !== null);
+  github.setFaults({ dropWebhooks: 1 });
+  for (const card of onBoard) await card.label("audited");
+
+  const reads = () => github.requests.slice(before).filter(({ path }) => path.endsWith("/graphql")).length;
+  const deadline = Date.now() + patience;
+  while (reads() < onBoard.length && Date.now() < deadline) await delay(100);
+  await untilQuiet(site, patience);
+  if (reads() < onBoard.length) return [`it made ${reads()} reads for ${onBoard.length} changed cards`];
+  return github.requests.slice(before).flatMap(({ write, method, path }) => (write ? `${method} ${path}` : []));
+}
+
+function figuresOf(evidence, requests) {
+  const starts = evidence.flatMap(({ journal }) => journal.filter(({ event }) => event === "start"));
+  const runs = new Set(starts.map(({ run }) => run)).size;
+  const answered = (...statuses) => requests.filter(({ status }) => statuses.includes(status)).length;
+  const files = {};
+  for (const { fate } of evidence.flatMap(fatesOfFiles)) files[fate] = (files[fate] ?? 0) + 1;
+  return {
+    runs,
+    resumedLanes: starts.length - runs,
+    files,
+    api: {
+      calls: requests.length,
+      writes: requests.filter(({ write }) => write).length,
+      badGateways: answered(502),
+      rateLimited: answered(403, 429),
+      tokens: requests.filter(({ path }) => path.endsWith("/access_tokens")).length,
+      windowDivisor: WINDOW_DIVISOR,
+    },
+  };
+}

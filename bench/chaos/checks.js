@@ -1,0 +1,78 @@
+import { isColumnLabel, labelOf } from "./card.js";
+
+// Each check takes one card's evidence, and gives a sentence for each breach of its promise.
+
+/** Each file that the lane wrote, with where it is now. */
+export function fatesOfFiles({ card, journal, pushed, checkpointed }) {
+  function fate({ call, detail: path }) {
+    if (pushed.has(path)) return "pushed";
+    if (card.cutOff && checkpointed.has(path)) return "checkpointed";
+    return card.lostCalls.has(call) ? "lost with a worker" : "missing";
+  }
+  return journal.filter(({ event }) => event === "wrote").map((entry) => ({ path: entry.detail, fate: fate(entry) }));
+}
+
+function missingFiles(evidence) {
+  const lanes = fatesOfFiles(evidence).flatMap(({ path, fate }) => (fate === "missing" ? path : []));
+  const peoples = evidence.card.peoplesFiles.filter((path) => !evidence.pushed.has(path));
+  return [...lanes, ...peoples].map((path) => `${path} is on none of its branches`);
+}
+
+/** A lane that notes anything after another has started was alive beside it. */
+function overlappingRuns({ card, journal }) {
+  const overlaps = new Set();
+  let latest = null;
+  for (const { call, event } of journal) {
+    if (event === "start") latest = call;
+    else if (call !== latest && !card.lostCalls.has(call)) overlaps.add(`${call} went on after ${latest} started`);
+  }
+  return [...overlaps];
+}
+
+function unorderedRuns({ card, journal }) {
+  const firstAttempts = journal.filter(({ event, detail }) => event === "start" && detail.startsWith("1 "));
+  const runs = new Set(firstAttempts.map(({ run }) => run)).size;
+  return runs > card.orders ? [`${runs} runs followed ${card.orders} orders`] : [];
+}
+
+function overlappingPullRequests({ pulls }) {
+  const inOrder = pulls.toSorted((left, right) => left.number - right.number);
+  return inOrder.slice(1).flatMap((later, index) => {
+    const { number, closed_at: closedAt } = inOrder[index];
+    return closedAt === null || closedAt > later.created_at ? `#${later.number} was opened beside #${number}` : [];
+  });
+}
+
+function repeatedComments({ handoffs, statuses }) {
+  const runs = handoffs.map(({ runId }) => runId);
+  const repeated = runs.filter((run, index) => runs.indexOf(run) < index).map((run) => `run ${run} has two handoffs`);
+  return statuses.length > 1 ? [...repeated, `it has ${statuses.length} status comments`] : repeated;
+}
+
+/** Laneway closes an issue after a merge, and only people merge. */
+function closedWithoutAPerson({ issue, pulls }) {
+  const byPerson = issue.closed_by?.type === "User" || pulls.some((pull) => pull.merged_at !== null);
+  return issue.state === "closed" && !byPerson ? [`${issue.closed_by?.login} closed it`] : [];
+}
+
+function unsettled({ card, issue, pulls }) {
+  if (card.failure) return [card.failure];
+  const shown = issue.labels.map(({ name }) => name).filter(isColumnLabel);
+  const wanted = card.expected === null ? "" : labelOf(card.expected);
+  const inReview = pulls.filter((pull) => pull.labels.some(({ name }) => name === labelOf("review")));
+  return [
+    shown.join() !== wanted && `it has [${shown}] and not [${wanted}]`,
+    card.expected === "done" && issue.state === "open" && "it is done and still open",
+    inReview.length !== Number(card.expected === "review") && `${inReview.length} pull requests ask for review`,
+  ].filter(Boolean);
+}
+
+export const CARD_CHECKS = {
+  "no file is missing": missingFiles,
+  "no card had two live runs": overlappingRuns,
+  "no order ran twice": unorderedRuns,
+  "no card had two open pull requests": overlappingPullRequests,
+  "no handoff or status is there twice": repeatedComments,
+  "no issue was closed without a person": closedWithoutAPerson,
+  "every card settled": unsettled,
+};

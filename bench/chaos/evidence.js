@@ -1,0 +1,56 @@
+import { execFile } from "node:child_process";
+import { readdirSync } from "node:fs";
+import { devNull } from "node:os";
+import { join } from "node:path";
+import { promisify } from "node:util";
+
+const PAGE = 100;
+
+async function git(cwd, ...args) {
+  const env = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1" };
+  return (await promisify(execFile)("git", args, { cwd, env, maxBuffer: 2 ** 28 })).stdout.split("\n");
+}
+
+async function everyPullRequest(card) {
+  const pulls = [];
+  for (let page = 1; pulls.length === (page - 1) * PAGE; page++) {
+    pulls.push(...(await card.call("GET", `/pulls?state=all&per_page=${PAGE}&page=${page}`)));
+  }
+  return pulls;
+}
+
+/** The files in Laneway's own clones, on any ref. Only work whose branch died under it is looked for here. */
+async function checkpointedFiles(site, repository) {
+  const clones = join(site.app.folder, "data/clones");
+  const clone = readdirSync(clones).find((name) => Number.parseInt(name, 10) === repository.id);
+  return new Set(clone ? await git(join(clones, clone), "log", "--all", "--name-only", "--format=") : []);
+}
+
+/** What GitHub shows of each card of one repository, and what its lane says that it did. */
+export async function gatherEvidence(site, repository, cards) {
+  const mirror = join(site.folder, `mirror-${repository.id}`);
+  const remote = repository.cloneUrl.replace("//", `//x-access-token:${site.github.info.tokens.maintainer}@`);
+  await git(site.folder, "clone", "--quiet", "--bare", remote, mirror);
+  const branches = await git(mirror, "for-each-ref", "--format=%(refname:short)", "refs/heads");
+  const pulls = await everyPullRequest(cards[0]);
+  const checkpointed = await checkpointedFiles(site, repository);
+
+  const evidence = [];
+  for (const card of cards) {
+    const isOwn = (branch) => branch.startsWith(`laneway/${card.number}-`);
+    const pushed = [];
+    for (const branch of branches.filter(isOwn))
+      pushed.push(...(await git(mirror, "ls-tree", "-r", "--name-only", branch, `card-${card.number}`)));
+    evidence.push({
+      card,
+      journal: card.journal(),
+      issue: await card.issue(),
+      handoffs: await card.handoffs(),
+      statuses: await card.comments("status"),
+      pulls: pulls.filter((pull) => isOwn(pull.head.ref)),
+      pushed: new Set(pushed),
+      checkpointed,
+    });
+  }
+  return evidence;
+}

@@ -1,0 +1,87 @@
+import { rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import { deal, randomStream } from "./random.js";
+import { WINDOW_DIVISOR } from "./site.js";
+
+/** Longer than BullMQ takes to find a stall, so that the worker's steps go to others. */
+const LOST_WORKER_MS = 35_000;
+
+async function restart(service, signal, random) {
+  await service.end(signal);
+  await delay(random.between(0, 500));
+  await service.start();
+}
+
+/** The lanes die with the App: each ends itself when it sees the flag. */
+async function powerCut({ site }) {
+  const flag = join(site.journals, "power-cut");
+  await site.app.end("SIGKILL");
+  await writeFile(flag, "");
+  await delay(1000);
+  await rm(flag);
+  await site.app.start();
+}
+
+function forAWhile(faults) {
+  return async ({ site, random }) => {
+    site.misbehave(faults);
+    await delay(random.between(1000, 3000));
+    site.misbehave();
+  };
+}
+
+function tightLimits(limits) {
+  return forAWhile({ rateLimits: { speedUp: WINDOW_DIVISOR, ...limits } });
+}
+
+/** The machine goes, with its lanes' last files: the one loss that the design accepts. */
+async function loseWorker({ site, random, cards, over }) {
+  const worker = random.pick(site.workers);
+  await worker.end("SIGKILL");
+  for (const card of cards) {
+    const last = card.journal().findLast(({ event }) => event === "start");
+    const handedOff = last && (await card.handoffs()).some(({ runId }) => runId === last.run);
+    if (last?.detail.includes(`/${worker.name}/`) && !handedOff) card.lostCalls.add(last.call);
+  }
+  await delay(LOST_WORKER_MS, null, { signal: over }).catch(() => {});
+  await worker.start();
+}
+
+const COMMON = [
+  { name: "kill -9", weight: 6, strike: ({ site, random }) => restart(site.app, "SIGKILL", random) },
+  { name: "SIGTERM", weight: 1, strike: ({ site, random }) => restart(site.app, "SIGTERM", random) },
+  { name: "outage", weight: 1, strike: forAWhile({ offline: true }) },
+  { name: "primary limit", weight: 1, strike: tightLimits({ requestsPerHour: 5 }) },
+  { name: "secondary limit", weight: 1, strike: tightLimits({ writesPerMinute: 1, status: 429 }) },
+];
+
+const LOCAL = [{ name: "power cut", weight: 1, strike: powerCut }];
+
+const FLEET = [
+  {
+    name: "worker kill -9",
+    weight: 4,
+    strike: ({ site, random }) => restart(random.pick(site.workers), "SIGKILL", random),
+  },
+  {
+    name: "worker SIGTERM",
+    weight: 1,
+    strike: ({ site, random }) => restart(random.pick(site.workers), "SIGTERM", random),
+  },
+  { name: "Redis kill -9", weight: 2, strike: ({ site, random }) => restart(site.redis, "SIGKILL", random) },
+  { name: "worker lost", weight: 1, strike: loseWorker },
+];
+
+/** Strikes at random moments until `over`, and gives how often each mishap struck. */
+export async function causeMishaps(site, cards, { seed, mishapEvery }, over) {
+  const random = randomStream(seed, "mishaps");
+  const counts = {};
+  for (const { name, strike } of deal(random, [...COMMON, ...(site.workers.length > 0 ? FLEET : LOCAL)])) {
+    await delay(random.between(0, 2000 * mishapEvery), null, { signal: over }).catch(() => {});
+    if (over.aborted) break;
+    counts[name] = (counts[name] ?? 0) + 1;
+    await strike({ site, random, cards, over });
+  }
+  return counts;
+}

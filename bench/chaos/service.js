@@ -1,0 +1,64 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { closeSync, openSync, readFileSync, statSync } from "node:fs";
+import { createServer } from "node:net";
+import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+
+const START_PATIENCE_MS = 120_000;
+
+/** A program that is ended and started again, with all its output in one log file. */
+export class Service {
+  #child = null;
+  /** How often it exited without being told to. */
+  crashes = 0;
+
+  constructor({ name, folder, command, env = {}, readyText }) {
+    Object.assign(this, { name, folder, command, env, readyText });
+    this.logFile = join(folder, `${name}.log`);
+  }
+
+  async start() {
+    const log = openSync(this.logFile, "a");
+    const logged = statSync(this.logFile).size;
+    const [program, ...args] = this.command;
+    const env = { PATH: process.env.PATH, HOME: this.folder, ...this.env };
+    const child = spawn(program, args, { cwd: this.folder, env, stdio: ["ignore", log, log] });
+    closeSync(log);
+    await once(child, "spawn");
+    this.#child = child;
+    child.once("exit", () => {
+      if (this.#child !== child) return;
+      this.#child = null;
+      this.crashes += 1;
+    });
+
+    const deadline = Date.now() + START_PATIENCE_MS;
+    const output = () => readFileSync(this.logFile).subarray(logged).toString();
+    while (!output().includes(this.readyText)) {
+      if (this.#child !== child || Date.now() > deadline) throw new Error(`${this.name} did not start:\n${output()}`);
+      await delay(50);
+    }
+  }
+
+  async end(signal) {
+    const child = this.#child;
+    this.#child = null;
+    if (child?.kill(signal)) await once(child, "exit");
+  }
+
+  /** What it logged at the level `error` or above. */
+  errors() {
+    return readFileSync(this.logFile, "utf8")
+      .split("\n")
+      .filter((line) => /^\{"level":[56]0,/.test(line));
+  }
+}
+
+export async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address();
+  await once(server.close(), "close");
+  return port;
+}

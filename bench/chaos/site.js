@@ -1,0 +1,136 @@
+import { randomBytes } from "node:crypto";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { freePort, Service } from "./service.js";
+
+/** GitHub's minute and hour are this many times shorter here. */
+export const WINDOW_DIVISOR = 600;
+export const SWEEP_EVERY_MS = 2000;
+const CARDS_PER_REPOSITORY = 50;
+const RUNS_AT_ONCE = 12;
+
+const FAULTS = {
+  dropWebhooks: 0.15,
+  repeatWebhooks: 0.15,
+  reorderWebhooks: 0.2,
+  failBeforeWrite: 0.05,
+  failAfterWrite: 0.05,
+  readLagMs: 300,
+  tokenLifetimeMs: 5000,
+  rateLimits: { speedUp: WINDOW_DIVISOR },
+};
+
+/** A simulated GitHub in this process, and the built product in processes of its own. */
+export class Site {
+  workers = [];
+  redis = null;
+  #faultRounds = 0;
+
+  constructor({ folder, dist, seed }) {
+    Object.assign(this, { folder, dist, seed });
+    this.journals = join(folder, "journals");
+    mkdirSync(this.journals, { recursive: true });
+  }
+
+  get services() {
+    return [this.app, ...this.workers, this.redis].filter(Boolean);
+  }
+
+  async open({ cards, workers }) {
+    const { startSimulator } = await import(pathToFileURL(join(this.dist, "simulator/index.js")));
+    const port = await freePort();
+    this.github = await startSimulator({
+      dir: this.folder,
+      webhookUrl: `http://127.0.0.1:${port}/api/github/webhooks`,
+    });
+    this.repositories = Array.from({ length: Math.ceil(cards / CARDS_PER_REPOSITORY) }, (_, index) =>
+      this.github.world.addRepository({ owner: "acme", name: `project-${index + 1}` }),
+    );
+
+    const fleet = workers > 0 ? await this.#startRedis() : {};
+    const workersPort = await freePort();
+    const { appId, privateKeyPath, webhookSecret, apiUrl } = this.github.info;
+    this.app = this.#laneway("app", ["start"], "Laneway is ready", {
+      config: { workers: { port: workersPort } },
+      env: {
+        ...fleet,
+        APP_ID: appId,
+        PRIVATE_KEY_PATH: privateKeyPath,
+        WEBHOOK_SECRET: webhookSecret,
+        GITHUB_API_URL: apiUrl,
+        PORT: port,
+      },
+    });
+    this.workers = Array.from({ length: workers }, (_, index) =>
+      this.#laneway(`worker-${index + 1}`, ["worker", "--name", `worker-${index + 1}`], "Waiting for jobs", {
+        concurrency: Math.ceil(RUNS_AT_ONCE / workers),
+        env: { ...fleet, LANEWAY_COORDINATOR_URL: `http://127.0.0.1:${workersPort}` },
+      }),
+    );
+    await this.app.start();
+    await Promise.all(this.workers.map((worker) => worker.start()));
+  }
+
+  /** Each call draws afresh, or the same first faults would follow every outage. */
+  misbehave(more = {}) {
+    this.github.setFaults({ ...FAULTS, ...more, seed: `${this.seed}:${this.#faultRounds++}` });
+  }
+
+  async close() {
+    for (const service of this.services) await service.end("SIGTERM");
+    await this.github?.close();
+  }
+
+  async #startRedis() {
+    const port = await freePort();
+    const password = randomBytes(16).toString("hex");
+    this.redis = new Service({
+      name: "redis",
+      folder: this.folder,
+      command: ["redis-server", "--bind", "127.0.0.1", "--port", `${port}`, "--save", "", "--requirepass", password],
+      readyText: "Ready to accept connections",
+    });
+    await this.redis.start();
+    return {
+      REDIS_URL: `redis://:${password}@127.0.0.1:${port}`,
+      LANEWAY_WORKER_TOKEN: randomBytes(32).toString("hex"),
+    };
+  }
+
+  #laneway(name, args, readyText, { config, env, concurrency = RUNS_AT_ONCE }) {
+    const folder = join(this.folder, name);
+    const lane = {
+      agent: "command",
+      command: ["sh", join(import.meta.dirname, "lane.sh"), this.journals],
+      concurrency,
+    };
+    const operator = {
+      dataDir: "./data",
+      allowTempDataDir: true,
+      // The lane must reach its journal, and no sandbox ends it for us when Laneway is killed.
+      sandbox: "none",
+      minFreeDiskMb: 0,
+      concurrency: RUNS_AT_ONCE,
+      sweepEvery: `${SWEEP_EVERY_MS}ms`,
+      checkpointEvery: "2s",
+      dashboard: { enabled: false },
+      budgets: { day: { runs: 100_000 } },
+      // Laneway's own pacing is lifted, so that it is GitHub's refusals that it has to obey.
+      github: {
+        writeGap: "0s",
+        writesPerMinute: 100_000,
+        writesPerHour: 100_000,
+        windowDivisor: WINDOW_DIVISOR,
+        retryAfter: "100ms",
+        readLag: "500ms",
+      },
+      lanes: { coder: lane },
+      ...config,
+    };
+    mkdirSync(folder);
+    writeFileSync(join(folder, "laneway.yml"), JSON.stringify(operator, null, 2));
+    const command = [process.execPath, join(this.dist, "cli/main.js"), ...args];
+    return new Service({ name, folder, command, env, readyText });
+  }
+}

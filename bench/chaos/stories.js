@@ -1,0 +1,139 @@
+// What people do to one card. A person who acts mid-run may be too late, so such stories accept either outcome.
+
+const SHORT = 2;
+const LONG = 12;
+
+async function start(card, files = SHORT, ending = "succeed") {
+  card.plan(files, ending);
+  await card.order(() => card.label("lane:coder"));
+}
+
+async function intoReview(card, files = SHORT) {
+  await start(card, files);
+  await card.handsOff("review");
+}
+
+async function carryOn(card, comment) {
+  card.plan(SHORT);
+  await card.order(() => card.say(comment));
+  await card.handsOff("review");
+}
+
+async function askForChanges(card, files) {
+  card.plan(files);
+  await card.order(() => card.onPullRequest("POST", "/reviews", { event: "REQUEST_CHANGES", body: "Once more." }));
+}
+
+async function merge(card, random) {
+  await card.onPullRequest("PUT", "/merge", { merge_method: random.pick(["merge", "squash", "rebase"]) });
+  await card.reaches("done");
+}
+
+async function merged(card, random) {
+  await intoReview(card, random.pick([SHORT, LONG]));
+  await merge(card, random);
+}
+
+async function commanded(card, random) {
+  await carryOn(card, "/lane run coder");
+  await merge(card, random);
+}
+
+async function orderedTwice(card) {
+  card.plan(SHORT);
+  await card.order(() => card.label("lane:coder", "board:ready"));
+  await card.handsOff("review");
+}
+
+async function failsOnce(card, random) {
+  await start(card, SHORT, "fail-once");
+  await card.handsOff("review");
+  await merge(card, random);
+}
+
+async function failsUntilRetried(card) {
+  await start(card, 1, "fail");
+  await card.handsOff("blocked");
+  await carryOn(card, "/lane retry");
+}
+
+async function asksAQuestion(card, random) {
+  await start(card, 1, "ask");
+  await card.handsOff("blocked");
+  await carryOn(card, "Green.");
+  await merge(card, random);
+}
+
+async function stoppedMidRun(card, random) {
+  await start(card, LONG);
+  await card.running();
+  await card.say("/lane stop");
+  const column = await card.handsOff("blocked", "review");
+  if (column === "blocked" && random.chance(0.5)) await carryOn(card, "/lane retry");
+}
+
+async function closedMidRun(card) {
+  await start(card, LONG);
+  await card.running();
+  card.cutOff = true;
+  await card.call("PATCH", `/issues/${card.number}`, { state: "closed", state_reason: "not_planned" });
+  await card.handsOff("backlog");
+}
+
+async function revised(card, random) {
+  await intoReview(card);
+  await askForChanges(card, SHORT);
+  await card.handsOff("review");
+  await merge(card, random);
+}
+
+async function pushedToMidRun(card, random) {
+  await intoReview(card);
+  const { branch } = await card.lastHandoff();
+  await askForChanges(card, LONG);
+  await card.running();
+  const path = `card-${card.number}/by-hand`;
+  await card.call("PUT", `/contents/${path}`, { branch, message: "Edit by hand", content: btoa("by hand\n") });
+  card.peoplesFiles.push(path);
+  await card.handsOff("review");
+  await merge(card, random);
+}
+
+async function mergedMidRun(card, random) {
+  await intoReview(card);
+  await askForChanges(card, LONG);
+  await card.running();
+  card.cutOff = true;
+  await merge(card, random);
+  await card.handsOff("done");
+}
+
+async function rejectedAndRetried(card) {
+  await intoReview(card);
+  await card.onPullRequest("PATCH", "", { state: "closed" });
+  await card.reaches("blocked");
+  await carryOn(card, "/lane retry");
+}
+
+async function orderedByAnOutsider(card) {
+  card.plan(SHORT);
+  await card.say("/lane run coder", "reader");
+}
+
+export const STORIES = [
+  { tell: merged, weight: 8 },
+  { tell: commanded, weight: 3 },
+  { tell: stoppedMidRun, weight: 2 },
+  ...[
+    orderedTwice,
+    failsOnce,
+    failsUntilRetried,
+    asksAQuestion,
+    closedMidRun,
+    revised,
+    pushedToMidRun,
+    mergedMidRun,
+    rejectedAndRetried,
+    orderedByAnOutsider,
+  ].map((tell) => ({ tell, weight: 1 })),
+];
