@@ -1,0 +1,78 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { stringify } from "yaml";
+import { openStore } from "../../dist/store/index.js";
+import { freePort } from "./rig.js";
+
+const PROGRAM = join(import.meta.dirname, "../../dist/cli/main.js");
+
+export const WEBHOOKS_PATH = "/api/github/webhooks";
+
+/** For measures that leave out the pauses that GitHub asks for. */
+export const UNPACED = { writeGap: "0s", writesPerMinute: 100_000, writesPerHour: 100_000 };
+
+export const WRITE_A_NOTE = 'echo done > "note-$LANEWAY_ISSUE.txt"';
+
+export function shellLane(script, options = {}) {
+  return { agent: "command", command: ["sh", "-c", script], ...options };
+}
+
+/** Runs a subcommand of the built program. What `config` does not set has its default, so the sandbox is on. */
+export function launchLaneway(rig, folder, args, { config, env }) {
+  writeFileSync(join(folder, "laneway.yml"), stringify({ dataDir: "./data", allowTempDataDir: true, ...config }));
+  return rig.launch([process.execPath, PROGRAM, ...args], { cwd: folder, env: { HOME: rig.folder("home"), ...env } });
+}
+
+/** `laneway start` on one data folder. It can be stopped, and started again with another config. */
+export class Laneway {
+  #rig;
+  #github;
+  #folder;
+  #store;
+
+  constructor(rig, github) {
+    this.#rig = rig;
+    this.#github = github;
+    this.#folder = rig.folder("laneway");
+  }
+
+  get store() {
+    this.#store ??= openStore(join(this.#folder, "data"));
+    return this.#store;
+  }
+
+  /** Gives the time that it took to become ready. */
+  async start(config, variables = {}) {
+    const { appId, privateKeyPath, webhookSecret, apiUrl } = this.#github;
+    const app = { APP_ID: appId, PRIVATE_KEY_PATH: privateKeyPath, WEBHOOK_SECRET: webhookSecret };
+    const env = { ...app, GITHUB_API_URL: apiUrl, PORT: await freePort(), ...variables };
+    this.url = `http://127.0.0.1:${env.PORT}`;
+
+    const launchedAt = performance.now();
+    this.program = launchLaneway(this.#rig, this.#folder, ["start"], { config, env });
+    await this.program.until("Laneway to be ready", () => fetch(`${this.url}/healthz`).catch(() => null), 10);
+    const readyAt = performance.now();
+    await this.#github.ask("setWebhookUrl", this.url + WEBHOOKS_PATH);
+    return readyAt - launchedAt;
+  }
+
+  /** Resolves once a sweep has been through the repository. */
+  knows(repository) {
+    return this.program.until("the first sweep", () => this.store.repositories.bookmark(repository.id, "issues"));
+  }
+
+  /** Resolves when it has read and written all that it has been told of. */
+  quiet() {
+    return this.program.until("Laneway to go quiet", async () => {
+      await this.#github.ask("idle");
+      return this.store.dirty.all().length + this.store.outbox.size() === 0;
+    });
+  }
+
+  /** Resolves when the cards are in this column, and GitHub shows it. */
+  async shows(column, repository, issues) {
+    const isThere = (issue) => this.store.cards.get({ repositoryId: repository.id, issue })?.column === column;
+    await this.program.until(`${issues.length} cards to reach ${column}`, () => issues.every(isThere), 100);
+    await this.quiet();
+  }
+}
