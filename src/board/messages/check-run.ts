@@ -1,5 +1,6 @@
 import type { Write } from "../model/effect.ts";
-import { catalogue } from "./catalogue.ts";
+import type { Check } from "../model/handoff.ts";
+import { type Catalogue, catalogue } from "./catalogue.ts";
 import { type Delivery, fitted } from "./delivery.ts";
 import { bullets, codeBlock, folded, paragraphs } from "./markdown.ts";
 import { checkText, isFailing } from "./measured.ts";
@@ -7,7 +8,6 @@ import { checkText, isFailing } from "./measured.ts";
 export function checkRunFor(whole: Delivery, commit: string): Write {
   const words = catalogue(whole.language).handoff;
   const { checks, runId } = whole.handoff;
-  const failed = checks.filter(isFailing).length;
   const summary = fitted(whole, ({ handoff, checkOutputs }) => {
     const outputs = checkOutputs.map(({ name, output }) => folded(words.checkOutput(name), codeBlock(output)));
     return paragraphs(bullets(handoff.checks.map((check) => checkText(check, words))), ...outputs).source;
@@ -16,8 +16,16 @@ export function checkRunFor(whole: Delivery, commit: string): Write {
     type: "check-run",
     commit,
     runId,
-    passed: failed === 0,
-    title: words.checkRunTitle(failed, checks.length),
+    passed: !checks.some(isFailing),
+    title: titleOf(checks, words),
     summary,
   };
+}
+
+function titleOf(checks: Check[], words: Catalogue["handoff"]): string {
+  const failed = checks.filter(isFailing).length;
+  if (failed > 0) return words.checksFailed(failed, checks.length);
+  const failedOnBase = checks.filter((check) => check.failsOnBase).length;
+  if (failedOnBase > 0) return words.failedOnBaseToo(failedOnBase);
+  return words.checksPassed(checks.filter((check) => check.status === "passed").length, checks.length);
 }

@@ -9,13 +9,15 @@ type Words = Catalogue["handoff"];
 
 /** More than this would push the summary off the screen. */
 const NAMED_AT_ONCE = 5;
+/** The files of a temporary workspace are the result itself, so more of them are named. */
+const NAMED_WORKSPACE_FILES = 20;
 
 /** What a reviewer must not miss. */
-export function warnings({ checks, flags, pullRequest }: Handoff, words: Words): Part {
+export function warnings({ checks, flags, pullRequest, draft }: Handoff, words: Words): Part {
   const failing = checks.filter(isFailing).map((check) => check.name);
   const lines = [
-    failing.length > 0 && pullRequest !== null && words.checksFail(failing),
-    ...flags.map((flag) => words.flag({ ...flag, paths: flag.paths.slice(0, NAMED_AT_ONCE) })),
+    failing.length > 0 && pullRequest !== null && words.checksFail(failing, draft !== false),
+    ...flags.map((flag) => words.flag(flag, someOf(flag.paths, NAMED_AT_ONCE, words, flag.count))),
   ].filter(Boolean);
   return lines.length > 0 && md`> [!WARNING]\n> ${join(lines, "\n>\n> ")}`;
 }
@@ -27,6 +29,7 @@ export function isFailing(check: Check): boolean {
 /** What Laneway saw for itself, from git and from running the checks. */
 export function measurements({ handoff, url, unreadImages }: Delivery, words: Words): Markdown {
   const { branch, totals, changedFiles, sinceLastHandoff, testProof, overlaps, workspace, race } = handoff;
+  const kept = workspace.files?.map((file) => file.path) ?? [];
   const onBranch = handoff.pullRequest === null ? words.partialWork : words.onBranch;
   return paragraphs(
     words.measured,
@@ -38,21 +41,25 @@ export function measurements({ handoff, url, unreadImages }: Delivery, words: Wo
       ...(handoff.subIssues ?? []).map(({ issue, pullRequest }) => words.subIssue(issue, pullRequest)),
       handoff.checks.length > 0 && words.checks(join(handoff.checks.map((check) => checkText(check, words)))),
       handoff.checks.length === 0 && handoff.pullRequest !== null && words.noChecks,
-      testProof?.verdict && words.testProof(words.proofs[testProof.verdict]),
-      testProof && testProof.deleted.length > 0 && words.testsDeleted(testProof.deleted.slice(0, 20)),
-      testProof && testProof.skipped.length > 0 && words.testsSkipped(testProof.skipped.slice(0, 20)),
+      testProof?.verdict &&
+        words.testProof(words.proofs[testProof.verdict], testProof.cause && words.proofCauses[testProof.cause]),
+      testProof && testProof.deleted.length > 0 && words.testsDeleted(someOf(testProof.deleted, NAMED_AT_ONCE, words)),
+      testProof && testProof.skipped.length > 0 && words.testsSkipped(someOf(testProof.skipped, NAMED_AT_ONCE, words)),
       overlaps && overlaps.length > 0 && words.overlaps(overlaps),
       handoff.failedOverFrom && words.failedOver(handoff.failedOverFrom, handoff.lane),
-      workspace.files && workspace.files.length > 0 && words.workspaceFiles(workspaceFiles(workspace.files, words)),
+      kept.length > 0 && words.workspaceFiles(someOf(kept, NAMED_WORKSPACE_FILES, words)),
       unreadImages > 0 && words.unreadImages(unreadImages),
-      words.usage(handoff.usage),
+      words.usage(words.spent(handoff.usage)),
+      ...(handoff.earlierAttempts ?? []).map(({ attempt, lane, outcome, usage }) =>
+        words.earlierAttempt(attempt, lane, words.outcomes[outcome], words.spent(usage)),
+      ),
     ]),
     race &&
       table(
         words.raceHeader,
         race.map((entry) => raceRow(entry, url, words)),
       ),
-    race && words.pickAnother,
+    race?.some(({ picked, branch }) => !picked && branch !== null) && words.pickAnother,
     changedFiles.length > NAMED_AT_ONCE && folded(words.allFiles, bullets(changedFiles.map(fileText))),
   );
 }
@@ -80,12 +87,9 @@ function changesSince(files: ChangedFile[], words: Words): Markdown {
   );
 }
 
-function workspaceFiles(files: { path: string }[], words: Words): Markdown {
-  const named = files.slice(0, 20);
-  return join([
-    ...named.map((file) => code(file.path)),
-    files.length > named.length && words.andMore(files.length - named.length),
-  ]);
+function someOf(names: string[], most: number, words: Words, total: number = names.length): Markdown {
+  const named = names.slice(0, most);
+  return join([...named.map(code), total > named.length && words.andMore(total - named.length)]);
 }
 
 function raceRow(entry: RaceResult, url: string, words: Words): Part[] {

@@ -13,13 +13,15 @@ type ReviewText = Omit<Extract<Write, { type: "review" }>, "number" | "commit">;
 const MOST_INLINE_COMMENTS = 30;
 const INLINE_LIMIT = 4000;
 
-function wasGiven({ verdict, summary, findings }: Opinion): boolean {
-  return verdict !== undefined || summary !== undefined || findings !== undefined;
+function wasGiven({ verdict, summary, findings, criteria }: Opinion): boolean {
+  return (verdict ?? summary ?? findings ?? criteria) !== undefined;
 }
 
 export function opinionLine(opinion: Opinion, words: Words): Markdown {
   if (!wasGiven(opinion)) return words.noOpinion(opinion.lane);
-  return join([words.opinion(opinion.lane, opinion.findings?.length ?? 0), opinion.sentBack && words.sentBack], " ");
+  const { lane, verdict, findings = [], sentBack } = opinion;
+  const asks = verdict === "request-changes" && words.asksForChanges;
+  return join([words.opinion(lane, findings.length), asks, sentBack && words.sentBack], " ");
 }
 
 /** A commenting review. GitHub takes inline comments only on the diff, so other findings go in the body. */

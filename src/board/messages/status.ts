@@ -1,9 +1,9 @@
 import { sameName } from "../model/column.ts";
 import { type Facts, repositoryUrl } from "../model/facts.ts";
-import type { Run } from "../model/run.ts";
+import { jobsOf, type Run } from "../model/run.ts";
 import type { Catalogue } from "./catalogue.ts";
 import { branchLink } from "./format.ts";
-import { bullets, clip, join, type Markdown, md, type Part, paragraphs, phrase } from "./markdown.ts";
+import { bullets, clip, code, join, type Markdown, md, type Part, paragraphs, phrase } from "./markdown.ts";
 import { explain } from "./reason.ts";
 import { planText } from "./sub-issue.ts";
 import { workspaceNotice } from "./workspace.ts";
@@ -48,15 +48,20 @@ function projectTrouble({ card, repository, snapshot: { project } }: Facts, word
 
 /** Enough for a stuck run and a busy one to look different. */
 export function progressText(run: Run, now: number, words: Catalogue): Markdown {
-  const reports = Object.values(run.progress);
+  const reports = jobsOf(run).flatMap(({ key, input }) => {
+    const progress = run.progress[key];
+    return progress ? [{ ...progress, lane: input.lane }] : [];
+  });
+  const racing = run.terms.request.purpose === "race";
   const checklist = reports.flatMap((progress) => progress.checklist).slice(0, CHECKLIST_ITEMS);
   return paragraphs(
     join(
       [
         words.comments.runningFor((now - run.startedAt) / 1000, now),
-        ...reports.map(({ activeAt, activity }) =>
-          words.comments.lastActivity(Math.max(0, now - activeAt) / 1000, clip(activity, LINE_LIMIT)),
-        ),
+        ...reports.map(({ lane, activeAt, activity }) => {
+          const last = words.comments.lastActivity(Math.max(0, now - activeAt) / 1000, clip(activity, LINE_LIMIT));
+          return racing ? md`${code(lane)}: ${last}` : last;
+        }),
       ],
       "\n",
     ),

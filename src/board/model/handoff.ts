@@ -29,6 +29,10 @@ const flagSchema = z.object({
 
 const testProofSchema = z.object({
   verdict: z.enum(["proves", "passes-without", "unknown"]).nullable().describe("Null where there was nothing to try."),
+  cause: z
+    .enum(["red-base", "red-change", "not-run", "no-test-check"])
+    .optional()
+    .describe("Why the verdict is `unknown`."),
   deleted: z.array(z.string()),
   skipped: z.array(z.string()),
 });
@@ -48,6 +52,15 @@ const opinionSchema = reportSchema.pick({ verdict: true, summary: true, findings
   sentBack: z.boolean().describe("The author lane got one round of findings before these."),
 });
 
+const spentSchema = usageSchema
+  .extend({
+    seconds: z.number(),
+    partial: z.boolean().optional().describe("Some steps reported nothing, so the figures are lower bounds."),
+  })
+  .describe("Null is unknown, not zero.");
+
+const attemptSchema = z.object({ lane: z.string(), attempt: z.int(), outcome: z.enum(OUTCOMES), usage: spentSchema });
+
 export const handoffSchema = z.object({
   version: z.literal(1),
   runId: z.string(),
@@ -58,6 +71,7 @@ export const handoffSchema = z.object({
   baseSha: z.string().nullable(),
   headSha: z.string().nullable(),
   pullRequest: z.int().nullable(),
+  draft: z.boolean().optional().describe("Whether the pull request is a draft."),
   changedFiles: z.array(changedFileSchema).describe("From git, against the base."),
   totals: z.object({ files: z.int(), added: z.int(), removed: z.int() }).describe("Whole, even where lists were cut."),
   sinceLastHandoff: z.array(changedFileSchema).optional(),
@@ -70,7 +84,8 @@ export const handoffSchema = z.object({
   subIssues: z.array(z.object({ issue: z.int(), pullRequest: z.int().nullable() })).optional(),
   agent: reportSchema.describe("The agent's own words, which Laneway has not checked."),
   opinion: opinionSchema.optional().describe("A second model's opinion, which Laneway has not checked."),
-  usage: usageSchema.extend({ seconds: z.number() }).describe("Null is unknown, not zero."),
+  usage: spentSchema,
+  earlierAttempts: z.array(attemptSchema).optional().describe("Failed attempts that had no handoff of their own."),
   workspace: z.object({
     kind: z.enum(WORKSPACE_KINDS).optional(),
     folder: z.string().optional().describe("Inside the data folder."),
@@ -83,6 +98,7 @@ export const handoffSchema = z.object({
 
 export type Handoff = z.infer<typeof handoffSchema>;
 export type Outcome = Handoff["outcome"];
+export type Attempt = z.infer<typeof attemptSchema>;
 export type Check = z.infer<typeof checkSchema>;
 export type Flag = z.infer<typeof flagSchema>;
 export type TestProof = z.infer<typeof testProofSchema>;

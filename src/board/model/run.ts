@@ -2,13 +2,13 @@ import type { Size, WorkspaceKind } from "../../config/operator.ts";
 import type { RepositoryConfig } from "../../config/repository.ts";
 import type { Reason } from "../messages/reason.ts";
 import type { Card, RaceEntry, Request, Work } from "./card.ts";
-import type { Handoff } from "./handoff.ts";
+import type { Attempt, Handoff, RaceResult } from "./handoff.ts";
 import type { Progress, WorkspaceRef } from "./job.ts";
 import type { Report, Subtask } from "./report.ts";
 import type { CardId, RepositoryRef } from "./repository.ts";
 import type { CiResult } from "./snapshot.ts";
 import type { Step } from "./step.ts";
-import { addSpend, addUsage, NO_SPEND, type Spend, spendOf, UNKNOWN_USAGE, type Usage } from "./usage.ts";
+import { addSpend, addUsage, isPartial, NO_SPEND, type Spend, spendOf, UNKNOWN_USAGE } from "./usage.ts";
 
 /** Something that a writer said about the work. */
 export interface Remark {
@@ -70,6 +70,12 @@ export interface Terms {
   >;
   /** What the agent said about work that this run only publishes. */
   inherited: Report;
+  /** How the card's last race came out. */
+  raceResults: RaceResult[];
+  /** The failed attempts that led to this one, which had no handoff of their own. */
+  earlierAttempts: Attempt[];
+  /** What was left of the card's budget, with this run included. */
+  allowance: Spend;
   brief: Brief;
 }
 
@@ -126,12 +132,11 @@ export function pendingTurn(run: Run): Step<"turn"> | undefined {
   return pendingSteps(run).find((step) => step.kind === "turn");
 }
 
-export function usageOf(jobs: Step<"job">[]): Usage & { seconds: number } {
-  const results = jobs.flatMap((job) => job.result ?? []);
-  return {
-    ...results.map((result) => result.usage).reduce(addUsage, UNKNOWN_USAGE),
-    seconds: Math.round(results.reduce((sum, result) => sum + result.seconds, 0)),
-  };
+export function usageOf(jobs: Step<"job">[]): Handoff["usage"] {
+  const seconds = jobs.reduce((sum, job) => sum + (job.result?.seconds ?? 0), 0);
+  const usages = jobs.flatMap(({ input, result }) => (result && input.work.kind === "agent" ? [result.usage] : []));
+  const total = usages.reduce(addUsage, UNKNOWN_USAGE);
+  return { ...total, seconds: Math.round(seconds), ...(isPartial(total, usages) && { partial: true }) };
 }
 
 /** What the run has used so far, its running jobs included. */

@@ -25,6 +25,12 @@ function addKnown(left: number | null, right: number | null): number | null {
   return left === null && right === null ? null : (left ?? 0) + (right ?? 0);
 }
 
+/** Whether the total has a figure that some of its parts did not report. */
+export function isPartial(total: Usage, parts: Usage[]): boolean {
+  const figures = ["inputTokens", "outputTokens", "dollars"] as const;
+  return figures.some((figure) => total[figure] !== null && parts.some((part) => part[figure] === null));
+}
+
 /** What budgets count. `time` is in milliseconds. */
 export const spendSchema = z.object({ runs: z.number(), time: z.number(), tokens: z.number(), dollars: z.number() });
 
@@ -45,6 +51,10 @@ export function addSpend(left: Spend, right: Spend): Spend {
     tokens: left.tokens + right.tokens,
     dollars: left.dollars + right.dollars,
   };
+}
+
+export function subtractSpend(left: Spend, right: Spend): Spend {
+  return addSpend(left, { runs: -right.runs, time: -right.time, tokens: -right.tokens, dollars: -right.dollars });
 }
 
 /** The first cap that the spend has reached. */

@@ -33,14 +33,13 @@ export function* followUp(effort: Effort, matter: FollowUp): Plan<void> {
   yield* workToEnd(effort, matter);
 }
 
-/** Waits for a free slot on the lane, or on its fallback while it is paused. */
-export function* takeTurn(effort: Effort): Plan<void> {
-  const { lanes } = yield* effort.scope.perform("turn", { lanes: [effort.homeLane], optional: false });
-  const [lane] = lanes;
-  if (lane === undefined) throw stopped();
-  if (lane !== effort.lane)
-    effort.failedOverFrom = [...new Set([...effort.failedOverFrom, effort.lane])].filter((each) => each !== lane);
+/** Waits for a free slot on the lane, or on its fallback while it is paused. False where it got none. */
+export function* takeTurn(effort: Effort, { optional }: { optional: boolean }): Plan<boolean> {
+  const [lane] = (yield* effort.scope.perform("turn", { lanes: [effort.homeLane], optional })).lanes;
+  if (lane === undefined) return false;
+  effort.failedOverFrom = [...new Set([...effort.failedOverFrom, effort.lane])].filter((each) => each !== lane);
   effort.lane = lane;
+  return true;
 }
 
 /** Carries on from the checkpoint after each interruption and each pause of the lane, at no cost in attempts. */
@@ -65,7 +64,7 @@ function* workToEnd(effort: Effort, matter: FollowUp | null): Plan<StepResult> {
       if (++pauses > MOST_LANE_PAUSES) throw cutShortTooOften(pauses, result);
     } else return unlessHeldUp(result);
     // A race keeps its lanes' slots to its end.
-    if (!racing) yield* takeTurn(effort);
+    if (!racing && !(yield* takeTurn(effort, { optional: false }))) throw stopped();
   }
 }
 

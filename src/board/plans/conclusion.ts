@@ -1,17 +1,19 @@
 import type { RepositoryConfig } from "../../config/repository.ts";
+import { isFailing } from "../messages/measured.ts";
 import { because, explainReason } from "../messages/reason.ts";
 import { describeWorkspace } from "../messages/workspace.ts";
 import { type ChangedFile, changedLines, summariseChanges } from "../model/change.ts";
 import type { Flag, Handoff, Outcome } from "../model/handoff.ts";
 import { type Conclusion, jobsOf, usageOf } from "../model/run.ts";
-import { matches } from "./checks.ts";
 import type { Effort } from "./effort.ts";
+import { matches, pathsOf } from "./paths.ts";
 import type { Setback } from "./setback.ts";
 
 /** What the effort has come to. Without a setback, it goes to review. */
 export function conclusionOf(effort: Effort, setback: Setback | null, next?: Conclusion["next"]): Conclusion {
   const { pullRequest, work } = effort;
-  const inReview = pullRequest === null ? because("answered") : because("review", { pullRequest });
+  const failing = effort.checks.filter(isFailing).map(({ name }) => name);
+  const inReview = pullRequest === null ? because("answered") : because("review", { pullRequest, failing });
   return {
     handoff: handoffOf(effort, setback?.outcome ?? outcomeOf(effort)),
     reason: setback?.reason ?? inReview,
@@ -45,7 +47,7 @@ function outcomeOf({ pullRequest, pushed, scope }: Effort): Outcome {
 
 function handoffOf(effort: Effort, outcome: Outcome): Handoff {
   const { run } = effort.scope;
-  const { config, request, branch, retentionMs } = run.terms;
+  const { config, request, branch, retentionMs, earlierAttempts } = run.terms;
   const files = effort.sealed?.files ?? [];
   const used = jobsOf(run).some(({ input, startedAt }) => !input.disposable && startedAt !== undefined);
   const workspace = used ? effort.workspace : run.terms.card.workspaces.at(-1);
@@ -59,6 +61,7 @@ function handoffOf(effort: Effort, outcome: Outcome): Handoff {
     baseSha: effort.beginning.baseSha || null,
     headSha: effort.tip,
     pullRequest: effort.pullRequest,
+    draft: effort.draft,
     ...summariseChanges(files),
     sinceLastHandoff: effort.sinceLastHandoff,
     checks: effort.checks.map(({ output: _, ...check }) => check),
@@ -70,6 +73,7 @@ function handoffOf(effort: Effort, outcome: Outcome): Handoff {
     agent: effort.report,
     opinion: effort.opinion,
     usage: usageOf(jobsOf(run)),
+    earlierAttempts: earlierAttempts.length > 0 ? earlierAttempts : undefined,
     workspace: {
       ...(workspace && describeWorkspace(workspace, retentionMs)),
       files: workspace?.kind === "temporary" ? effort.files : undefined,
@@ -78,8 +82,7 @@ function handoffOf(effort: Effort, outcome: Outcome): Handoff {
 }
 
 function flagsOf(files: ChangedFile[], config: RepositoryConfig): Flag[] {
-  const paths = files.flatMap((file) => (file.from ? [file.from, file.path] : [file.path]));
-  const guarded = paths.filter((path) => matches(path, config.protectedPaths));
+  const guarded = pathsOf(files).filter((path) => matches(path, config.protectedPaths));
   const deleted = files.filter((file) => file.change === "deleted").map((file) => file.path);
   const { added, removed } = changedLines(files);
   const flags: Flag[] = [];

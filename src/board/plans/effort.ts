@@ -5,6 +5,7 @@ import type { StepResult, WorkspaceRef } from "../model/job.ts";
 import type { Report, Subtask } from "../model/report.ts";
 import type { Conclusion, Run } from "../model/run.ts";
 import type { Beginning } from "../model/step.ts";
+import { NO_SPEND, reachedCap, type Spend } from "../model/usage.ts";
 import type { Scope } from "./scope.ts";
 
 /** One lane's work on the card, as far as the replay has got. A race has one for each lane. */
@@ -21,6 +22,7 @@ export interface Effort {
   conversation: Card["conversation"];
   report: Report;
   files: StepResult["files"];
+  spent: Spend;
 
   work: Work;
   /** The tip of the card's branch on GitHub, as last seen. */
@@ -28,8 +30,8 @@ export interface Effort {
   /** The commit that would be pushed, and what it changes against the base. */
   sealed: { commit: string; files: ChangedFile[] } | null;
   checks: (Check & { output: string })[];
-  /** Whether each check that was tried on the base passed there. */
-  passesOnBase: Map<string, boolean>;
+  /** Whether each check that was tried on the base passed there. Null where it could not be run. */
+  passesOnBase: Map<string, boolean | null>;
   testProof?: TestProof;
   opinion?: Opinion;
   diffLines: Conclusion["diffLines"];
@@ -41,6 +43,8 @@ export interface Effort {
 
   pushed: string | null;
   pullRequest: number | null;
+  /** Whether the pull request is a draft, once this run has opened or updated it. */
+  draft?: boolean;
   safeCommits: string[];
 }
 
@@ -57,6 +61,7 @@ export function newEffort(scope: Scope, beginning: Beginning, homeLane: string, 
     conversation: terms.card.conversation,
     report: {},
     files: [],
+    spent: NO_SPEND,
     work: beginning.work,
     tip: beginning.tip,
     sealed: null,
@@ -69,6 +74,11 @@ export function newEffort(scope: Scope, beginning: Beginning, homeLane: string, 
     pullRequest: terms.card.pullRequest,
     safeCommits: [beginning.work.parent],
   };
+}
+
+/** Without it, finished work goes to review as it is: no repair and no second opinion. */
+export function hasBudget({ spent, scope }: Effort): boolean {
+  return reachedCap(spent, scope.run.terms.allowance) === null;
 }
 
 function workspaceFor({ repositoryId, issue, terms }: Run, lane: string): WorkspaceRef {

@@ -1,6 +1,7 @@
 import { clip } from "../messages/markdown.ts";
 import { because } from "../messages/reason.ts";
 import type { AgentWork, Job, Mode, Start, StepResult } from "../model/job.ts";
+import { addSpend, spendOf } from "../model/usage.ts";
 import { inputName } from "../task/context.ts";
 import type { Effort } from "./effort.ts";
 import type { Plan } from "./scope.ts";
@@ -21,7 +22,7 @@ export interface Assignment {
 export function* runJob(effort: Effort, { lane, start, aside, work }: Assignment): Plan<StepResult> {
   const { id, issue, repositoryId, terms } = effort.scope.run;
   const { setup, setupTimeout } = terms.config;
-  return yield* effort.scope.perform("job", (key) => {
+  const result = yield* effort.scope.perform("job", (key) => {
     const workspace = aside ? { repositoryId, key: `${id}-${key}`, kind: "worktree" as const } : effort.workspace;
     const inWorktree = workspace.kind === "worktree";
     const details = work();
@@ -41,6 +42,8 @@ export function* runJob(effort: Effort, { lane, start, aside, work }: Assignment
       work: details,
     };
   });
+  effort.spent = addSpend(effort.spent, spendOf(result.usage, result.seconds));
+  return result;
 }
 
 /** Runs a job that leaves nothing worth keeping, again from its start if it is interrupted. */

@@ -6,6 +6,7 @@ import { check, checkAndRepair } from "./checks.ts";
 import { conclusionOf } from "./conclusion.ts";
 import { type Effort, newEffort } from "./effort.ts";
 import { stopped } from "./jobs.ts";
+import { pick } from "./pick.ts";
 import { proveTests } from "./proof.ts";
 import { publish, pushWork } from "./publish.ts";
 import { race } from "./race.ts";
@@ -63,21 +64,6 @@ function* doWork(effort: Effort): Plan<void> {
     yield* checkAndRepair(effort);
   }
   yield* proveTests(effort);
-}
-
-/** The change from one candidate to another is work like any other, so it goes on top and needs no force-push. */
-function pick(effort: Effort): void {
-  const current = effort.race.find((entry) => entry.picked);
-  const wanted = effort.race.find((entry) => entry.lane === effort.lane);
-  if (!wanted) return;
-  effort.work = {
-    parent: current?.commit ?? effort.work.parent,
-    checkpoint: wanted.commit,
-    merged: null,
-    conflicted: [],
-  };
-  effort.report = wanted.report;
-  effort.race = effort.race.map((entry) => ({ ...entry, picked: entry === wanted }));
 }
 
 function* deliver(effort: Effort): Plan<void> {

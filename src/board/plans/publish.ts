@@ -8,6 +8,7 @@ import { check } from "./checks.ts";
 import { conclusionOf } from "./conclusion.ts";
 import type { Effort } from "./effort.ts";
 import { DETAIL_LIMIT, stopped } from "./jobs.ts";
+import { followPicked } from "./pick.ts";
 import type { Plan } from "./scope.ts";
 import { seal } from "./seal.ts";
 import { Setback } from "./setback.ts";
@@ -48,6 +49,7 @@ export function* publish(effort: Effort): Plan<void> {
       UNPUBLISHED,
     );
   effort.pullRequest = result.number;
+  effort.draft = result.draft;
 }
 
 /** Where people have pushed meanwhile, the work is put on top of theirs, which makes a new commit to `recheck`. */
@@ -59,6 +61,7 @@ export function* pushWork(effort: Effort, recheck?: (effort: Effort) => Plan<voi
     const result = needless ? null : yield* effort.scope.perform("push", { branch, commit, expected: effort.tip });
 
     if (result === null || result.kind === "pushed") {
+      if (result) followPicked(effort, commit);
       effort.safeCommits.push(commit, effort.work.checkpoint ?? commit);
       effort.work = { parent: commit, checkpoint: null, merged: null, conflicted: [] };
       if (result) effort.pushed = effort.tip = commit;

@@ -2,10 +2,15 @@ import { type OperatorConfig, SIZES, type Size } from "../../config/operator.ts"
 import type { Card, Request } from "../model/card.ts";
 import { sameName } from "../model/column.ts";
 import { type Facts, repositoryUrl } from "../model/facts.ts";
+import type { Attempt } from "../model/handoff.ts";
 import { laneNamed } from "../model/lanes.ts";
-import type { LaneTerms, Run } from "../model/run.ts";
+import type { Conclusion, LaneTerms, Run } from "../model/run.ts";
+import { allowanceOf } from "../rules/budget.ts";
 import { briefFor } from "../task/brief.ts";
 import { branchName } from "../task/names.ts";
+
+/** What a size label does to a lane's `timeout`, where the lane sets no deadline for that size. */
+const SIZE_FACTORS: Record<Size, number> = { small: 0.5, medium: 1, large: 2 };
 
 export interface Admitted {
   runId: string;
@@ -29,9 +34,8 @@ export function startRun(
   const lane = authorLane(card, request, queuedFor, config);
   const branch =
     card.branch ?? branchName(repository.config, { number: card.issue, title: approval.title, lane }, card.generation);
-  const size =
-    SIZES.find((each) => snapshot.issue.labels.some((label) => sameName(label.replace(/:\s+/, ":"), `size:${each}`))) ??
-    null;
+  const size = sizeOf(snapshot.issue.labels);
+  const conclusions = admitted.earlierRuns.flatMap((each) => each.conclusion ?? []);
   const reviewer = request.purpose === "review" ? queuedFor[0] : repository.config.reviewLane;
   const { pullRequest, headSha, unpublished, conversation, race, depth, generation } = card;
 
@@ -59,7 +63,10 @@ export function startRun(
       pullRequestTemplate: snapshot.pullRequestTemplate,
       retentionMs: config.retention,
       card: { pullRequest, headSha, unpublished, conversation, race, depth, generation, workspaces: card.workspaces },
-      inherited: admitted.earlierRuns.findLast((each) => each.conclusion)?.conclusion?.handoff.agent ?? {},
+      inherited: conclusions.at(-1)?.handoff.agent ?? {},
+      raceResults: conclusions.findLast(({ handoff }) => handoff.race)?.handoff.race ?? [],
+      earlierAttempts: request.attempt > 1 ? unreportedAttempts(conclusions) : [],
+      allowance: allowanceOf(card, config),
       brief: briefFor({ ...facts, card }, approval, request, admitted.earlierRuns, config),
     },
     startedAt: now,
@@ -73,6 +80,19 @@ export function startRun(
   const spend = { ...card.spend, runs: card.spend.runs + Math.min(1, admitted.lanes.length) };
   const started = { request: null, queuedFor: null, queueReason: null, runId: run.id, revision: card.revision + 1 };
   return { run, card: { ...card, ...started, branch, spend } };
+}
+
+/** Of several size labels, the largest counts. */
+function sizeOf(labels: string[]): Size | null {
+  const names = labels.map((label) => label.replace(/:\s+/, ":"));
+  return SIZES.findLast((size) => names.some((name) => sameName(name, `size:${size}`))) ?? null;
+}
+
+function unreportedAttempts(conclusions: Conclusion[]): Attempt[] {
+  const lastHandedOff = conclusions.findLastIndex(({ next }) => next === "review" || next === "blocked");
+  return conclusions
+    .slice(lastHandedOff + 1)
+    .map(({ handoff: { lane, attempt, outcome, usage } }) => ({ lane, attempt, outcome, usage }));
 }
 
 /** The old branch is dead. Its workspace stays, with whatever it holds. */
@@ -105,7 +125,7 @@ function laneTermsFor(config: OperatorConfig, size: Size | null): Record<string,
       name,
       {
         workspace: lane.workspace,
-        timeoutMs: deadlines?.timeout ?? lane.timeout,
+        timeoutMs: deadlines?.timeout ?? lane.timeout * SIZE_FACTORS[size ?? "medium"],
         idleTimeoutMs: deadlines?.idleTimeout ?? lane.idleTimeout,
         escalateTo: lane.escalateTo ?? null,
       },

@@ -1,13 +1,18 @@
 import type { Brief } from "../model/run.ts";
 
-const MOST_IMAGES = 10;
-const IMAGE = /!\[\]\((\S+?)\)|<img src=["'](\S+?)["']/g;
+/** Only the first few are fetched; the rest, up to this many, are named as unread. */
+const MOST_IMAGES = 30;
+/** Inline, by reference and in HTML, as `visibleText` leaves them. */
+const IMAGE = /!\[\]\((\S+?)\)|!\[\]\[([^\]\n]+)\]|<img src=["'](\S+?)["']/gi;
+const DEFINITION = /^[ >]*\[([^\]\n]+)\]: (\S+)/gm;
 
 /** The images in text that a writer wrote or approved. */
-export function imageUrls({ body, comments }: Brief): string[] {
-  const texts = [body, ...comments.map((remark) => remark.text)];
-  const urls = texts.flatMap((text) =>
-    [...text.matchAll(IMAGE)].flatMap(([, markdown, html]) => markdown ?? html ?? []),
-  );
-  return [...new Set(urls)].slice(0, MOST_IMAGES);
+export function imageUrls({ body, comments }: Brief, instruction = ""): string[] {
+  const texts = [body, ...comments.map((remark) => remark.text), instruction];
+  return [...new Set(texts.flatMap(imagesIn))].slice(0, MOST_IMAGES);
+}
+
+function imagesIn(text: string): string[] {
+  const defined = new Map([...text.matchAll(DEFINITION)].map(([, label, url]) => [label, url]));
+  return [...text.matchAll(IMAGE)].flatMap(([, inline, label, html]) => inline ?? html ?? defined.get(label) ?? []);
 }

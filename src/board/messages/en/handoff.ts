@@ -1,5 +1,4 @@
-import type { Check, Flag, Outcome, TestProof } from "../../model/handoff.ts";
-import type { Usage } from "../../model/usage.ts";
+import type { Check, Flag, Handoff, Outcome, TestProof } from "../../model/handoff.ts";
 import { elapsed } from "../format.ts";
 import { code, codes, join, type Markdown, md } from "../markdown.ts";
 
@@ -23,8 +22,15 @@ const statuses: Record<Check["status"] | "none", string> = {
 
 const proofs: Record<NonNullable<TestProof["verdict"]>, string> = {
   proves: "the new tests fail without the change and pass with it",
-  "passes-without": "the new tests pass without the change too",
-  unknown: "could not tell, because the test check is red on the base or on this change",
+  "passes-without": "the new tests pass with the change, but they pass without it too",
+  unknown: "could not tell",
+};
+
+const proofCauses: Record<NonNullable<TestProof["cause"]>, Markdown> = {
+  "red-base": md`the base was already red`,
+  "red-change": md`the tests fail with the change`,
+  "not-run": md`the tests could not be run on the base`,
+  "no-test-check": md`the check that \`testCheck\` names did not run`,
 };
 
 function count(number: number, noun: string): string {
@@ -35,13 +41,14 @@ export const handoff = {
   outcomes,
   statuses,
   proofs,
+  proofCauses,
   byLane: (lane: string, attempt: number): Markdown => md`lane ${code(lane)}, attempt ${attempt}`,
   forIssue: (issue: number): Markdown => md`Work on #${issue}.`,
 
-  checksFail: (names: string[]): Markdown =>
-    md`**Checks fail: ${codes(names)}.** The pull request is a draft until they pass.`,
-  flag: ({ kind, count: number, paths }: Flag): Markdown => {
-    if (kind === "protected-paths") return md`**Changes protected paths:** ${codes(paths)}`;
+  checksFail: (names: string[], draft: boolean): Markdown =>
+    md`**Checks fail: ${codes(names)}.** ${draft ? "The pull request is a draft until they pass." : "This repository has no draft pull requests, so take care not to merge it yet."}`,
+  flag: ({ kind, count: number }: Flag, paths: Markdown): Markdown => {
+    if (kind === "protected-paths") return md`**Changes protected paths:** ${paths}`;
     return kind === "mass-deletion"
       ? md`**Deletes ${count(number, "file")}.**`
       : md`**Large diff:** ${count(number, "line")}.`;
@@ -56,9 +63,10 @@ export const handoff = {
   checks: (results: Markdown): Markdown => md`Checks: ${results}`,
   noChecks: md`No checks ran`,
   failsOnBase: "also fails on the base",
-  testProof: (verdict: string): Markdown => md`Test proof: ${verdict}`,
-  testsDeleted: (tests: string[]): Markdown => md`Tests deleted: ${codes(tests)}`,
-  testsSkipped: (tests: string[]): Markdown => md`Tests newly skipped: ${codes(tests)}`,
+  testProof: (verdict: string, cause: Markdown | undefined): Markdown =>
+    md`Test proof: ${verdict}${cause && md` (${cause})`}`,
+  testsDeleted: (tests: Markdown): Markdown => md`Tests deleted: ${tests}`,
+  testsSkipped: (tests: Markdown): Markdown => md`Tests newly skipped: ${tests}`,
   overlaps: (pullRequests: number[]): Markdown =>
     md`Would conflict with ${join(pullRequests.map((number) => md`#${number}`))}`,
   failedOver: (from: string[], to: string): Markdown =>
@@ -67,8 +75,15 @@ export const handoff = {
   workspaceFiles: (files: Markdown): Markdown => md`Files in the temporary workspace: ${files}`,
   subIssue: (issue: number, pullRequest: number | null): Markdown =>
     md`#${issue} is done${pullRequest !== null && md`, by pull request #${pullRequest}`}`,
-  usage: ({ inputTokens, outputTokens, dollars, seconds }: Usage & { seconds: number }): Markdown =>
-    md`Usage: ${elapsed(seconds)}, tokens ${inputTokens === null ? "unknown" : `${inputTokens.toLocaleString("en")} in and ${(outputTokens ?? 0).toLocaleString("en")} out`}, cost ${dollars === null ? "unknown" : `$${dollars.toFixed(2)}`}`,
+  spent: ({ inputTokens, outputTokens, dollars, seconds, partial }: Handoff["usage"]): Markdown => {
+    const [input, output] = [inputTokens, outputTokens].map((tokens) => tokens?.toLocaleString("en") ?? "unknown");
+    const tokens = inputTokens === null && outputTokens === null ? "unknown" : `${input} in and ${output} out`;
+    const cost = dollars === null ? "unknown" : `$${dollars.toFixed(2)}`;
+    return md`${elapsed(seconds)}, tokens ${tokens}, cost ${cost}${partial && " (at least: some steps reported none)"}`;
+  },
+  usage: (spent: Markdown): Markdown => md`Usage: ${spent}`,
+  earlierAttempt: (attempt: number, lane: string, outcome: string, spent: Markdown): Markdown =>
+    md`Attempt ${attempt}, on lane ${code(lane)}: ${outcome.toLowerCase()} after ${spent}`,
   raceHeader: ["Lane", "Outcome", "Checks", "Test proof", "Lines", "Branch"],
   raceProofs: { proves: "proves", "passes-without": "passes without", unknown: "unknown" },
   picked: "picked",
@@ -88,18 +103,20 @@ export const handoff = {
   opinion: (lane: string, findings: number): Markdown =>
     md`**Second opinion** from ${code(lane)} (a model's opinion, not an approval): ${count(findings, "finding")}.`,
   noOpinion: (lane: string): Markdown => md`**Second opinion:** lane ${code(lane)} could not give one.`,
+  asksForChanges: md`It asks for changes.`,
   sentBack: md`Its first findings went back to the author lane once.`,
   criteria: md`**"Done when", in the model's opinion**`,
   met: "met",
   notMet: "not met",
   notAssessed: "not assessed",
-  otherFindings: md`**Findings outside the diff**`,
+  otherFindings: md`**Other findings**`,
 
   allFiles: "All changed files",
   checkOutput: (name: string): Markdown => md`Output of the check ${name}`,
   logTail: "End of the log",
   json: "Handoff as JSON",
   shortened: md`Some of this was cut to fit; \`laneway logs\` has the whole run.`,
-  checkRunTitle: (failed: number, total: number): string =>
-    failed > 0 ? `${failed} of ${count(total, "check")} failed` : `No new failures in ${count(total, "check")}`,
+  checksFailed: (failed: number, total: number): string => `${failed} of ${count(total, "check")} failed`,
+  checksPassed: (passed: number, total: number): string => `${passed} of ${count(total, "check")} passed`,
+  failedOnBaseToo: (failed: number): string => `No new failures; the base fails ${count(failed, "check")} too`,
 };

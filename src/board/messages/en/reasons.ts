@@ -71,6 +71,11 @@ export const reasons = {
       md`It depends on ${p.issue}, which ${p.missing ? "Laneway cannot find" : "was closed as not planned"}.`,
       md`Reopen that issue or remove the dependency, and this card carries on.`,
     ),
+  tooManyBlockers: (p: { limit: number }): Explanation =>
+    said(
+      md`Its text names more than ${p.limit} issues that it depends on.`,
+      md`Name fewer, or group them as sub-issues of one issue and depend on that.`,
+    ),
 
   queued: (): Explanation => said(md`It is approved and queued.`, WAIT),
   laneBusy: (p: Lane & { limit: number }): Explanation =>
@@ -107,11 +112,16 @@ export const reasons = {
   retrying: (p: Detail & { step: StepKind }): Explanation =>
     said(md`${activity(p.step)} failed: ${p.detail}`, md`Nothing is lost, and Laneway keeps trying.`),
 
-  review: (p: { pullRequest: number }): Explanation =>
-    said(
-      md`Pull request #${p.pullRequest} awaits review.`,
-      md`Merge it to finish the card. For changes, request them in a review or comment \`/lane revise\`.`,
-    ),
+  review: (p: { pullRequest: number; failing?: string[] }): Explanation =>
+    p.failing?.length
+      ? said(
+          md`Pull request #${p.pullRequest} awaits review, and failed these checks at its handoff: ${codes(p.failing)}.`,
+          md`Comment \`/lane revise\` to have the lane try again, or fix the branch and mark it ready for review.`,
+        )
+      : said(
+          md`Pull request #${p.pullRequest} awaits review.`,
+          md`Merge it to finish the card. For changes, request them in a review or comment \`/lane revise\`.`,
+        ),
   answered: (): Explanation =>
     said(
       md`The run ended with an answer, and no pull request.`,
