@@ -17,6 +17,8 @@ export interface Applicant extends CardId {
 export interface Capacity {
   /** The lanes that each live run holds. */
   slots: { repositoryId: number; lanes: string[] }[];
+  /** When each repository's latest run started. */
+  lastStarts: Record<number, number>;
   pauses: Pause[];
   unservedLanes: string[];
   lowDisk: boolean;
@@ -29,7 +31,11 @@ export type Admission = { applicant: Applicant } & ({ lanes: string[] } | { wait
 
 /** Picks which queued cards start now, and says why each of the others waits. */
 export function admit(queue: Applicant[], capacity: Capacity, config: OperatorConfig, now: number): Admission[] {
-  const state: Capacity = { ...capacity, pauses: capacity.pauses.filter((pause) => isActive(pause, now)) };
+  const state: Capacity = {
+    ...capacity,
+    lastStarts: { ...capacity.lastStarts },
+    pauses: capacity.pauses.filter((pause) => isActive(pause, now)),
+  };
   const admissions: Admission[] = [];
   let waiting = inTurn(queue, state);
 
@@ -44,6 +50,7 @@ export function admit(queue: Applicant[], capacity: Capacity, config: OperatorCo
     else {
       admissions.push({ applicant, lanes });
       state.slots = [...state.slots, { repositoryId: applicant.repositoryId, lanes }];
+      state.lastStarts[applicant.repositoryId] = now;
       if (applicant.stage !== "resuming") state.spentToday = { ...state.spentToday, runs: state.spentToday.runs + 1 };
       waiting = inTurn(waiting, state);
     }
@@ -51,8 +58,8 @@ export function admit(queue: Applicant[], capacity: Capacity, config: OperatorCo
   return admissions;
 }
 
-/** Priority, then the repository with the fewest runs, then age. */
-function inTurn(queue: Applicant[], { slots }: Capacity): Applicant[] {
+/** Priority, then the repository with the fewest runs, then the one that has gone longest without, then age. */
+function inTurn(queue: Applicant[], { slots, lastStarts }: Capacity): Applicant[] {
   const load = new Map<number, number>();
   for (const { repositoryId, lanes } of slots) load.set(repositoryId, (load.get(repositoryId) ?? 0) + lanes.length);
   return queue.toSorted(
@@ -60,6 +67,7 @@ function inTurn(queue: Applicant[], { slots }: Capacity): Applicant[] {
       Number(right.stage === "resuming") - Number(left.stage === "resuming") ||
       left.rank - right.rank ||
       (load.get(left.repositoryId) ?? 0) - (load.get(right.repositoryId) ?? 0) ||
+      (lastStarts[left.repositoryId] ?? 0) - (lastStarts[right.repositoryId] ?? 0) ||
       left.since - right.since ||
       left.issue - right.issue,
   );

@@ -1,4 +1,5 @@
 import { afterAll, describe, expect, test } from "vitest";
+import { nextSecond } from "../support/project.ts";
 import { useConnection } from "./connect.ts";
 
 const hub = useConnection();
@@ -36,6 +37,7 @@ test("a view says where the item is and who moved it", async () => {
   await hub.write({ type: "close-issue", number: card.number, reason: "completed" });
   project.archive(card.number);
   expect((await card.view()).item).toMatchObject({ status: "Done", archived: true, movedBy: { kind: "bot" } });
+  expect((await card.view()).item.drag).toMatchObject({ status: "Backlog", by: { login: "maintainer" } });
 });
 
 test("the column, the lane and the pull request are shown in one call", async () => {
@@ -102,6 +104,7 @@ test("the scan reads a page a call, and reports only what differs from the last 
   const project = hub.world.addProject({ columns });
   const numbers = hub.world.seedIssues(130);
   for (const number of numbers) project.drag(number, "Backlog");
+  await nextSecond();
   let bookmark = null;
   async function page() {
     const changes = await hub.port.projectChanges(hub.repository, project.url, bookmark);
@@ -114,6 +117,7 @@ test("the scan reads a page a call, and reports only what differs from the last 
 
   project.drag(numbers[3], "Ready");
   project.archive(numbers[120]);
+  await nextSecond();
   expect([await page(), await page(), await page(), await page()]).toEqual([[numbers[3]], [numbers[120]], [], []]);
 });
 

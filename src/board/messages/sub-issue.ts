@@ -29,6 +29,12 @@ export function planText(subtasks: Subtask[], words: Catalogue): Markdown {
   return paragraphs(words.comments.plannedSubIssues, join(lines, "\n"));
 }
 
+/** A lane cannot follow the link, but its clone has the commit. */
+function partialWork({ branch, headSha }: Card, url: string, words: Catalogue): Markdown | null {
+  if (branch === null || headSha === null) return null;
+  return md`${words.comments.partialWork(branchLink(url, branch))} ${code(`git diff HEAD...${headSha}`)}`;
+}
+
 /** Null past the plan's last sub-task. */
 export function subIssueBody(
   card: Card,
@@ -47,7 +53,7 @@ export function subIssueBody(
     body.trim() !== "" && quote(body),
     files.length > 0 && paragraphs(md`## ${words.comments.files}`, bullets(files.map(code))),
     doneWhen.length > 0 && paragraphs(md`## ${words.comments.doneWhen}`, bullets(doneWhen.map(phrase))),
-    card.branch !== null && card.headSha !== null && words.comments.partialWork(branchLink(url, card.branch)),
+    partialWork(card, url, words),
     // Always in English: this line is read back, on servers that have no dependency links.
     blockers.length > 0 && md`Depends on ${join(blockers.map(({ number }) => md`#${number}`))}`,
   );

@@ -1,25 +1,58 @@
 import type { IssueMention } from "../ports/github.ts";
-import { ownWords } from "./markup.ts";
+import { isIntricate, ownWords } from "./markup.ts";
 
 /** Each one costs an API call whenever the card is read. */
-const MOST_MENTIONS = 20;
+export const MOST_MENTIONS = 30;
+/** Room for that many addresses on one line. */
+const LONGEST_LINE = 3000;
 
-const REFERENCE = String.raw`(?:([\w.-]+\/[\w.-]+)?#|https?:\/\/[^\s/]+\/([\w.-]+\/[\w.-]+)\/(?:issues|pull)\/)(\d{1,9})\b`;
-const DEPENDS_ON = new RegExp(
-  String.raw`(?:^[\s*_+#-]*(?:\[[ x]\]\s*)?[*_]*|[.!]\s+)(?:(?:this|it)\s+(?:issue\s+)?)?(?:depends[\s-]on|blocked[\s-]by)((?:(?:[\s*_:：,，&]|and\b|issues?\b)*${REFERENCE}(?:\s*\([^()]*\))?)+)`,
-  "gi",
-);
+const NAME = String.raw`[\w.-]{1,39}\/[\w.-]{1,100}`;
+const REFERENCE = String.raw`(?:(${NAME})?#|https?:\/\/[^\s/]+\/(${NAME})\/(?:issues|pull)\/)(\d{1,9})\b`;
+/** A reference may be a link's text or target, and may be followed by a remark in brackets. */
+const ENTRY = String.raw`(?:\[[^\]]*\]\(${REFERENCE}[^()\s]*\)|<?${REFERENCE}>?)(?:\s*\([^()]*\))?`;
+const ENTRIES = String.raw`(?:(?:[\s*_:：,，、;&]|and\b|issues?\b)*${ENTRY})+`;
+const LINE_START = String.raw`^[\s*_+#-]*(?:\[[ x]\][\s*_]*)?`;
+const PHRASE = String.raw`(?:(?:this|it)\s+(?:issue\s+)?(?:is\s+)?)?(?:depends[\s-]on|blocked[\s-]by)`;
 
-/** The issues named in `Depends on #12` lines of these texts, outside quotes and code. */
+const SENTENCE = new RegExp(String.raw`(?:${LINE_START}|[.!]\s+)${PHRASE}(${ENTRIES})`, "gi");
+const HEADING = new RegExp(String.raw`${LINE_START}${PHRASE}[\s*_:：]*$`, "i");
+const LIST_ITEM = new RegExp(String.raw`^\s*(?:(?:[-*+]|\d+[.)])\s+(?:\[[ x]\]\s)?)?(${ENTRIES})`, "i");
+const BULLET = /^\s*(?:[-*+]|\d+[.)])\s/;
+
+/**
+ * The issues named in `Depends on #12` lines of these texts, outside quotes and code. It stops at one more than
+ * `MOST_MENTIONS`, so that the caller can tell.
+ */
 export function dependencyMentions(bodies: string[], repository: string): IssueMention[] {
   const mentions = bodies
     .filter((body) => /depends|blocked/i.test(body))
-    .flatMap((body) => ownWords(body).own)
-    .flatMap((line) => [...line.slice(0, 2000).matchAll(DEPENDS_ON)])
-    .flatMap(([, list = ""]) => [...list.matchAll(new RegExp(REFERENCE, "g"))])
+    .flatMap((body) => listsIn(linesOf(body)))
+    .flatMap((list) => [...withoutAsides(list).matchAll(new RegExp(REFERENCE, "gi"))])
     .map(([, short, long, number]) => ({ repository: short ?? long ?? repository, number: Number(number) }));
   const distinct = new Map(
     mentions.map((mention) => [`${mention.repository.toLowerCase()}#${mention.number}`, mention]),
   );
-  return [...distinct.values()].slice(0, MOST_MENTIONS);
+  return [...distinct.values()].slice(0, MOST_MENTIONS + 1);
+}
+
+/** A text too intricate to parse is read as it stands, since waiting wrongly costs less than starting too soon. */
+function linesOf(body: string): string[] {
+  return isIntricate(body) ? body.split("\n") : ownWords(body).own;
+}
+
+/** What follows the phrase on its line, or in the list below where it stands alone. */
+function listsIn(lines: string[]): string[] {
+  const lists: string[] = [];
+  let underHeading = false;
+  for (const line of lines.filter((each) => each.trim() !== "").map((each) => each.slice(0, LONGEST_LINE))) {
+    const item: string | undefined = underHeading ? LIST_ITEM.exec(line)?.[1] : undefined;
+    lists.push(item ?? "", ...[...line.matchAll(SENTENCE)].map(([, list = ""]) => list));
+    underHeading = item !== undefined || (underHeading && BULLET.test(line)) || HEADING.test(line);
+  }
+  return lists;
+}
+
+/** A link's target says which issue is meant, not its text, and a remark may speak of any issue. */
+function withoutAsides(list: string): string {
+  return list.replace(/\[[^\]]*\]\(([^()]*)\)|\([^()]*\)/g, " $1 ");
 }

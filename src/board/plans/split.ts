@@ -3,7 +3,7 @@ import { because, type Reason } from "../messages/reason.ts";
 import type { Subtask } from "../model/report.ts";
 import { MOST_SUBTASKS, splitTask } from "../task/task.ts";
 import type { Effort } from "./effort.ts";
-import { agentWork, runToEnd } from "./jobs.ts";
+import { agentWork, DETAIL_LIMIT, runToEnd } from "./jobs.ts";
 import type { Plan } from "./scope.ts";
 
 /** Sub-issues of sub-issues are as far as splitting goes. */
@@ -17,15 +17,17 @@ export function* planSplit(effort: Effort): Plan<Reason | null> {
   let { subtasks } = effort.report;
   if (!subtasks?.length) {
     const { lane, work } = effort;
-    const { ending, report } = yield* runToEnd(effort, {
+    const { ending, report, detail } = yield* runToEnd(effort, {
       lane,
       start: { commit: work.parent, checkpoint: work.checkpoint },
       aside: true,
       work: () => agentWork(effort, lane, "split", splitTask(run, effort.beginning)),
     });
-    if (ending !== "completed" || !report.subtasks) return null;
+    // Where nobody asked for the plan, what stopped the work says more than that there is none.
+    if ((ending !== "completed" || !report.subtasks) && run.terms.request.purpose !== "split") return null;
+    if (ending !== "completed") return because("failed", { attempts: 1, detail: clip(detail, DETAIL_LIMIT) });
     effort.report = { ...report, ...effort.report };
-    subtasks = report.subtasks;
+    subtasks = report.subtasks ?? [];
   }
 
   const plan = validPlan(subtasks);

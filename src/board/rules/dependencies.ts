@@ -5,11 +5,14 @@ import type { Facts } from "../model/facts.ts";
 import { type CardId, cardKey } from "../model/repository.ts";
 import type { Relative } from "../model/snapshot.ts";
 import { withWritersEdits } from "../orders/approval.ts";
-import { dependencyMentions } from "../orders/mentions.ts";
+import { dependencyMentions, MOST_MENTIONS } from "../orders/mentions.ts";
+import type { IssueMention } from "../ports/github.ts";
 import { type Draft, trustsIn } from "./draft.ts";
 
+const EVERY_KIND: Relative["via"][] = ["link", "mention", "sub-issue"];
+
 /** Holds a card back until its blockers and sub-issues are done. */
-export function dependencyHold(draft: Draft): Placement | null {
+export function dependencyHold(draft: Draft, kinds: Relative["via"][] = EVERY_KIND): Placement | null {
   const { card, snapshot, repository } = draft;
   if (snapshot.relatives === null || card.approval === null) {
     draft.needsRead = true;
@@ -18,20 +21,19 @@ export function dependencyHold(draft: Draft): Placement | null {
   // A writer can drop a dependency by editing it out, without approving again.
   const { body } = withWritersEdits(card.approval, snapshot.issue, Number.POSITIVE_INFINITY, trustsIn(draft));
   const mentions = dependencyMentions([body], repository.fullName);
-  const blockers = snapshot.relatives.filter(
-    (relative) =>
-      relative.via !== "mention" ||
-      mentions.some(
-        ({ repository: name, number }) => number === relative.number && sameName(name, relative.repository),
-      ),
-  );
+  if (mentions.length > MOST_MENTIONS) {
+    return { column: "blocked", reason: because("tooManyBlockers", { limit: MOST_MENTIONS }) };
+  }
+  const blockers = snapshot.relatives
+    .filter((relative) => kinds.includes(relative.via))
+    .filter((relative) => relative.via !== "mention" || mentions.some((mention) => isMeantBy(mention, relative)));
   return holdFor(draft, blockers);
 }
 
 /** Null once all these are done. Notes them on the card, so that their endings wake it. */
 export function holdFor(draft: Draft, blockers: Relative[]): Placement | null {
-  draft.card.blockers = [...new Map(blockers.map((blocker) => [cardKey(idOf(blocker)), idOf(blocker)])).values()];
-  const unfinished = blockers.filter((blocker) => !isDone(blocker, draft));
+  draft.card.blockers = distinct(blockers).map(idOf);
+  const unfinished = distinct(blockers).filter((blocker) => !isDone(blocker, draft));
   if (unfinished.length === 0) return null;
 
   const dropped = unfinished.find((blocker) => blocker.state !== "open");
@@ -40,8 +42,8 @@ export function holdFor(draft: Draft, blockers: Relative[]): Placement | null {
     return { column: "blocked", reason };
   }
   const cycle = cycleThrough(draft, unfinished.map(idOf));
-  if (cycle) return { column: "blocked", reason: because("cycle", { issues: cycle.map((id) => `#${id.issue}`) }) };
-  const issues = [...new Set(unfinished.map((blocker) => nameOf(blocker, draft)))];
+  if (cycle) return { column: "blocked", reason: because("cycle", { issues: namesAlong(cycle, blockers, draft) }) };
+  const issues = unfinished.map((blocker) => nameOf(blocker, draft));
   return { column: "waiting", reason: because("waiting", { issues }) };
 }
 
@@ -49,12 +51,31 @@ export function isDone(blocker: Relative, facts: Facts): boolean {
   return blocker.state === "completed" || facts.related[cardKey(idOf(blocker))]?.column === "done";
 }
 
+export function isMeantBy(mention: IssueMention, relative: Relative): boolean {
+  const { repository, number } = relative.formerly ?? relative;
+  return number === mention.number && sameName(repository, mention.repository);
+}
+
+/** An issue can be both linked and mentioned. */
+export function distinct(relatives: Relative[]): Relative[] {
+  return [...new Map(relatives.map((relative) => [cardKey(idOf(relative)), relative])).values()];
+}
+
+export function nameOf(relative: Relative, facts: Facts): string {
+  return `${sameName(relative.repository, facts.repository.fullName) ? "" : relative.repository}#${relative.number}`;
+}
+
 function idOf(relative: Relative): CardId {
   return { repositoryId: relative.repositoryId, issue: relative.number };
 }
 
-function nameOf(relative: Relative, facts: Facts): string {
-  return `${sameName(relative.repository, facts.repository.fullName) ? "" : relative.repository}#${relative.number}`;
+/** A repository that this card does not itself depend on may be private, so its issues go unnamed. */
+function namesAlong(cycle: CardId[], blockers: Relative[], facts: Facts): string[] {
+  return cycle.map(({ repositoryId, issue }) => {
+    if (repositoryId === facts.card.repositoryId) return `#${issue}`;
+    const known = blockers.find((blocker) => blocker.repositoryId === repositoryId);
+    return known ? `${known.repository}#${issue}` : "…";
+  });
 }
 
 /** A path of waiting cards that leads from this one back to it. */

@@ -64,13 +64,8 @@ function placeRequested(draft: Draft, request: Request): Placement {
 
   const hold = isNewWork(card, request) ? (dependencyHold(draft) ?? otherPullRequestHold(draft)) : null;
   if (hold) request.waited = true;
-  return (
-    hold ??
-    queueFor(
-      card,
-      names.flatMap((name) => laneNamed(config, name) ?? []),
-    )
-  );
+  const lanes = names.flatMap((name) => laneNamed(config, name) ?? []);
+  return hold ?? queueFor(card, lanes);
 }
 
 export function isNewWork(card: Card, request: Request): boolean {

@@ -1,16 +1,16 @@
-import { handoffComment } from "../messages/handoff.ts";
 import { because } from "../messages/reason.ts";
 import { subIssueBody, subtaskOrigin } from "../messages/sub-issue.ts";
-import { newRequest, type Placement, type Split } from "../model/card.ts";
-import { summariseChanges } from "../model/change.ts";
+import { type Card, newRequest, type Placement, type Split } from "../model/card.ts";
 import { repositoryUrl } from "../model/facts.ts";
-import type { Handoff } from "../model/handoff.ts";
 import { laneNamed } from "../model/lanes.ts";
 import { cardKey } from "../model/repository.ts";
-import { UNKNOWN_USAGE } from "../model/usage.ts";
+import type { Relative } from "../model/snapshot.ts";
 import { approvalAt } from "../orders/approval.ts";
-import { holdFor, isDone } from "./dependencies.ts";
+import { handOffWhole } from "./combined-handoff.ts";
+import { dependencyHold, distinct, holdFor, isDone, isMeantBy, nameOf } from "./dependencies.ts";
 import { type Draft, once, trustsIn, words } from "./draft.ts";
+
+const CREATING: Placement = { column: "waiting", reason: because("creatingSubIssues") };
 
 /** Creates an approved plan's sub-issues, one at a time since later ones name the earlier, and links them. */
 export function createSubIssues(draft: Draft): void {
@@ -25,6 +25,7 @@ export function createSubIssues(draft: Draft): void {
     }
   }
 
+  if (ownBlockersHold(draft, split)) return;
   const index = split.issues.length;
   const lane = laneNamed(draft.config, card.lane ?? card.lastRun?.lane ?? "");
   const text = subIssueBody(card, split, index, repositoryUrl(draft.snapshot), words(draft));
@@ -42,13 +43,16 @@ export function inheritFromParent(draft: Draft): void {
   if (!origin || card.rest.column !== null || snapshot.issue.state !== "open") return;
   const parent = draft.related[cardKey({ repositoryId: card.repositoryId, issue: origin.parent })];
   const recorded = parent?.split?.id === origin.plan ? parent.split.issues[origin.index] : undefined;
-  if (!parent?.split?.approvedBy || !recorded) return;
+  if (!parent?.split || !recorded) return;
 
   if (recorded.number !== card.issue) {
     once(draft, "duplicate", "reply", { type: "close-issue", number: card.issue, reason: "not_planned" });
     return;
   }
-  card.approval = approvalAt(snapshot.issue, parent.split.approvedBy, snapshot.issue.createdAt, trustsIn(draft));
+  // If the parent was stopped meanwhile, this one waits in Backlog.
+  const { approvedBy } = parent.split;
+  card.approval =
+    approvedBy === null ? null : approvalAt(snapshot.issue, approvedBy, snapshot.issue.createdAt, trustsIn(draft));
   card.lane = parent.lane ?? parent.lastRun?.lane ?? null;
   card.depth = parent.depth + 1;
   card.rest = { column: "backlog", reason: because("backlog") };
@@ -58,22 +62,18 @@ export function inheritFromParent(draft: Draft): void {
 
 /** Where a card that has been split sits. When the last sub-issue is done it is handed off, and never closed. */
 export function placeSplitCard(draft: Draft, split: Split): Placement {
-  const { card, snapshot } = draft;
-  if (split.issues.length < split.subtasks.length) return { column: "waiting", reason: because("creatingSubIssues") };
-
-  const children = split.issues.flatMap(
-    ({ number }) =>
-      snapshot.relatives?.find((each) => each.repositoryId === card.repositoryId && each.number === number) ?? [],
-  );
-  if (children.length < split.issues.length) {
+  const { card } = draft;
+  if (split.issues.length < split.subtasks.length) return ownBlockersHold(draft, split) ?? CREATING;
+  const children = childrenOf(draft, split);
+  if (children === null) {
     draft.needsRead = true;
-    return { column: "waiting", reason: because("creatingSubIssues") };
+    return CREATING;
   }
 
   const hold = holdFor(draft, children);
   if (hold?.column === "blocked") return hold;
-  const open = children.filter((child) => !isDone(child, draft)).map((child) => `#${child.number}`);
   if (hold) {
+    const open = children.filter((child) => !isDone(child, draft)).map((child) => nameOf(child, draft));
     const progress = { done: children.length - open.length, total: children.length, open };
     return { column: "waiting", reason: because("waitingForSubIssues", progress) };
   }
@@ -82,40 +82,33 @@ export function placeSplitCard(draft: Draft, split: Split): Placement {
   card.revision += 1;
   card.rest = { column: "review", reason: because("subIssuesDone") };
   handOffWhole(draft, split);
+  leavePartialWork(card);
   return card.rest;
 }
 
-function handOffWhole(draft: Draft, split: Split): void {
-  const { card, repository, snapshot } = draft;
-  const children = split.issues.map(({ number }) => ({
-    number,
-    card: draft.related[cardKey({ repositoryId: card.repositoryId, issue: number })],
-  }));
-  const results = children.flatMap(({ number, card: child }) => (child?.result ? [{ number, ...child.result }] : []));
-  const changedFiles = results.flatMap((result) => result.files);
-  const handoff: Handoff = {
-    version: 1,
-    runId: `${split.id}-whole`,
-    lane: card.lastRun?.lane ?? "",
-    attempt: card.lastRun?.attempt ?? 1,
-    outcome: changedFiles.length > 0 ? "changed" : "no-changes",
-    branch: null,
-    baseSha: null,
-    headSha: null,
-    pullRequest: null,
-    ...summariseChanges(changedFiles),
-    checks: [],
-    flags: [],
-    subIssues: children.map((child) => ({ issue: child.number, pullRequest: child.card?.pullRequest ?? null })),
-    agent: { summary: results.map((result) => `- #${result.number}: ${result.summary.split("\n")[0]}`).join("\n") },
-    usage: {
-      ...UNKNOWN_USAGE,
-      seconds: children.reduce((sum, child) => sum + (child.card?.spend.time ?? 0), 0) / 1000,
-    },
-    workspace: {},
-  };
-  const place = { repository: repository.fullName, url: repositoryUrl(snapshot), issue: card.issue };
-  const extras = { logTail: "", checkOutputs: [], unreadImages: 0, feedback: [] };
-  const delivery = { handoff, reason: card.rest.reason, language: repository.config.language, ...place, ...extras };
-  once(draft, `handoff:${handoff.runId}`, "handoff", handoffComment(delivery));
+/** Sub-issues start as soon as they exist, so the first is created only once the parent itself could start. */
+function ownBlockersHold(draft: Draft, split: Split): Placement | null {
+  if (split.issues.length > 0) return null;
+  return dependencyHold(draft, ["link", "mention"]) ?? (draft.snapshot.relatives === null ? CREATING : null);
+}
+
+/** The plan's sub-issues and any that people have added. Null where the snapshot is older than the last of them. */
+function childrenOf({ snapshot, repository }: Draft, split: Split): Relative[] | null {
+  const relatives = snapshot.relatives ?? [];
+  const planned = split.issues.flatMap(
+    ({ number }) => relatives.find((each) => isMeantBy({ repository: repository.fullName, number }, each)) ?? [],
+  );
+  if (planned.length < split.issues.length) return null;
+
+  // Closing one as not planned and unlinking it takes it out of the plan. A server without links cannot say that.
+  const linked = relatives.filter(({ via }) => via === "sub-issue");
+  const standing = planned.filter(({ state }) => linked.length === 0 || state === "open" || state === "completed");
+  return distinct([...standing, ...linked]);
+}
+
+/** The sub-issues have overtaken the parent's branch, so rework starts from the base. The branch stays on GitHub. */
+function leavePartialWork(card: Card): void {
+  if (card.branch === null) return;
+  Object.assign(card, { branch: null, headSha: null, unpublished: null, conversation: null });
+  card.generation += 1;
 }

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Actor, ProjectItem } from "../../board/model/snapshot.ts";
+import type { Actor, Drag, ProjectItem } from "../../board/model/snapshot.ts";
 import { ACTOR, actorNode, toActor } from "../reading/actors.ts";
 import { nodesOf } from "../reading/history.ts";
 import type { Client, Operation } from "../transport/client.ts";
@@ -25,6 +25,7 @@ const itemNode = z.object({
 });
 
 const moveNode = z.object({
+  id: z.string(),
   createdAt: time,
   status: z.string(),
   wasAutomated: z.boolean(),
@@ -40,7 +41,7 @@ const answer = z.object({
 type Answer = z.infer<typeof answer>;
 
 const MOVES = `moves: timelineItems(last: 50, itemTypes: [PROJECT_V2_ITEM_STATUS_CHANGED_EVENT]) {
-  nodes { ... on ProjectV2ItemStatusChangedEvent { createdAt status wasAutomated actor ${ACTOR} project { id } } }
+  nodes { ... on ProjectV2ItemStatusChangedEvent { id createdAt status wasAutomated actor ${ACTOR} project { id } } }
 }`;
 
 function itemOperation(moves: string): Operation<Answer> {
@@ -72,21 +73,36 @@ export const itemQuery = itemOperation(MOVES);
 /** For servers whose timelines do not record moves. */
 export const plainItemQuery = itemOperation("");
 
-function moverOf(value: z.infer<typeof statusValue>, move: z.infer<typeof moveNode> | null, self: Self): Actor | null {
-  if (move?.status === value.name && move.createdAt >= value.updatedAt - EVENT_SLACK_MS) {
-    return move.wasAutomated ? AUTOMATION : toActor(move.actor, self);
-  }
-  // Once a value has been changed, its creator may be an earlier mover, with more authority than the last.
-  return value.creator && value.createdAt === value.updatedAt ? toActor(value.creator, self) : null;
+/** A change of Status by anybody. */
+type Move = Omit<Drag, "by"> & { by: Actor | null };
+
+function toMove({ id, status, createdAt, wasAutomated, actor }: z.infer<typeof moveNode>, self: Self): Move {
+  return { event: id, status, at: createdAt, by: wasAutomated ? AUTOMATION : toActor(actor, self) };
 }
 
-function toItem({ projectItems, moves }: Answer["issue"], projectId: string, self: Self): ProjectItem | null {
-  const item = projectItems.find((candidate) => candidate?.project.id === projectId);
+/** The moves on the timeline, and after them the one that gave the item its value if the timeline lacks it. */
+function withLatest(recorded: Move[], value: z.infer<typeof statusValue> | null, self: Self): Move[] {
+  const last = recorded.at(-1);
+  if (!value?.name || (last?.status === value.name && last.at >= value.updatedAt - EVENT_SLACK_MS)) return recorded;
+  // Once a value has been changed, its creator may be an earlier mover, with more authority than the last.
+  const by = value.creator && value.createdAt === value.updatedAt ? toActor(value.creator, self) : null;
+  return [...recorded, { event: null, status: value.name, at: value.updatedAt, by }];
+}
+
+function toItem(issue: Answer["issue"], projectId: string, self: Self): ProjectItem | null {
+  const item = issue.projectItems.find((candidate) => candidate?.project.id === projectId);
   if (!item) return null;
-  const { id, isArchived: archived, status } = item;
-  if (!status) return { id, archived, status: null, movedAt: null, movedBy: null };
-  const move = moves.findLast((candidate) => candidate?.project?.id === projectId) ?? null;
-  return { id, archived, status: status.name, movedAt: status.updatedAt, movedBy: moverOf(status, move, self) };
+  const recorded = issue.moves.flatMap((move) => (move?.project?.id === projectId ? toMove(move, self) : []));
+  const moves = withLatest(recorded, item.status, self);
+  // A move by nobody known may be a person's, and so it ends what an earlier drag asked for.
+  const drag = moves.findLast(({ by }) => by === null || by.kind === "person");
+  return {
+    id: item.id,
+    archived: item.isArchived,
+    status: item.status?.name ?? null,
+    movedBy: moves.at(-1)?.by ?? null,
+    drag: drag?.by ? { ...drag, by: drag.by } : null,
+  };
 }
 
 /** Null where GitHub shows no such project. */

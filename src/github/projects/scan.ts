@@ -89,7 +89,8 @@ export async function scanProject(
   const changed = sightings.filter((item) => item.at >= lastPass.since && !reported.has(item.fingerprint));
 
   const since = thisPass?.since ?? at - USUAL_OVERLAP_MS;
-  const recent = sightings.filter((item) => item.at >= since).map((item) => item.fingerprint);
+  // An item that changed in this very second may change and change back unseen, so it is reported once more.
+  const recent = sightings.filter((item) => item.at >= since && item.at < at).map((item) => item.fingerprint);
   const pass = { since, seen: [...(thisPass?.seen ?? []), ...recent].slice(-MAX_FINGERPRINTS) };
   const { hasNextPage, endCursor: after } = page.pageInfo;
   return {

@@ -65,7 +65,11 @@ async function followMention({ client }: RepositoryApi, { repository, number }: 
 
 async function mentioned(api: RepositoryApi, mention: IssueMention): Promise<Relative> {
   const issue = await unlessRefused(followMention(api, mention), 403, 404, 410);
-  if (issue) return toRelative(api, issue, "mention");
+  if (issue) {
+    const relative = await toRelative(api, issue, "mention");
+    const moved = relative.number !== mention.number || !sameName(relative.repository, mention.repository);
+    return moved ? { ...relative, formerly: mention } : relative;
+  }
   const own = sameName(mention.repository, api.repository.fullName);
   return { ...mention, repositoryId: own ? api.repository.id : UNKNOWN_REPOSITORY, state: "missing", via: "mention" };
 }
