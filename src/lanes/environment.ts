@@ -7,7 +7,7 @@ const ALWAYS_PASSED = ["PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGN
 
 /** The App's own variables, which nothing that Laneway starts may have, even when the operator lists them. */
 const APP_VARIABLE =
-  /^(?:APP_ID|PRIVATE_KEY(?:_PATH)?|WEBHOOK_(?:SECRET|PROXY_URL)|GITHUB_CLIENT_SECRET|REDIS_URL|LANEWAY_\w*(?:TOKEN|SECRET))$/;
+  /^(?:APP_ID|PRIVATE_KEY(?:_PATH)?|WEBHOOK_(?:SECRET|PROXY_URL)|GITHUB_CLIENT_SECRET|PROJECTS_TOKEN|REDIS_URL|LANEWAY_\w*(?:TOKEN|SECRET))$/;
 /** Set-up may need one of these for private packages; a lane never holds one. */
 const GITHUB_CREDENTIAL = /^(?:GH|GITHUB)_(?:ENTERPRISE_)?TOKEN$/;
 

@@ -1,21 +1,29 @@
 import { accessSync, closeSync, constants, openSync, readSync, statSync } from "node:fs";
 import { basename, delimiter, isAbsolute, join, resolve } from "node:path";
+import { isWithin } from "./sandbox/policy.ts";
 
 /** The kernel reads no more of a `#!` line. */
 const LONGEST_SHEBANG = 256;
 
 /** Where a shell would find the program. Relative entries of PATH do not count: they would mean the checkout. */
-export function findProgram(name: string, env: NodeJS.ProcessEnv, cwd = "."): string | null {
+export function findProgram(name: string, env: NodeJS.ProcessEnv): string | null {
   const folders = (env.PATH ?? "").split(delimiter).filter((folder) => isAbsolute(folder));
-  const candidates = name.includes("/") ? [resolve(cwd, name)] : folders.map((folder) => join(folder, name));
+  const candidates = name.includes("/") ? [resolve(name)] : folders.map((folder) => join(folder, name));
   return candidates.find((path) => isFile(path, constants.X_OK)) ?? null;
 }
 
-/** The host files that a command starts with: its program, the scripts that it names, their interpreters, and Node. */
-export function programsOf(command: string[], env: NodeJS.ProcessEnv): string[] {
-  const named = command.filter((word) => isAbsolute(word) && isFile(word, constants.R_OK));
-  const interpreters = [...named.flatMap(interpreterOf), "node", "git"];
-  return [...new Set([...named, ...interpreters.flatMap((name) => findProgram(name, env) ?? [])])];
+/**
+ * The host files that a command starts with: its program, the scripts that it names, their interpreters, and Node.
+ * Those in a writable folder are left out, since a lane could make one a link to whatever it wants to read.
+ */
+export function programsOf(command: string[], env: NodeJS.ProcessEnv, writable: string[]): string[] {
+  function isOperators(path: string): boolean {
+    return !writable.some((folder) => isWithin(path, folder));
+  }
+
+  const named = command.filter((word) => isAbsolute(word) && isOperators(word) && isFile(word, constants.R_OK));
+  const interpreters = [...named.flatMap(interpreterOf), "node", "git"].flatMap((name) => findProgram(name, env) ?? []);
+  return [...new Set([...named, ...interpreters.filter(isOperators)])];
 }
 
 function interpreterOf(script: string): string[] {

@@ -155,6 +155,12 @@ test.for([
   expect(troubleIn({ text })).toBe(ending);
 });
 
+test("Gemini's exit status tells what its message does not", () => {
+  const refusal = { type: "result", status: "error", error: { message: "[API Error: No.]" } };
+  const endings = [145, 173, 1].map((status) => hear("gemini", [refusal], status).verdict.ending);
+  expect(endings).toEqual(["signed-out", "rate-limited", "failed"]);
+});
+
 test("a provider's own waiting time is read", () => {
   expect(["Try again in 1 hour 5 minutes.", "Please retry in 7.5s", "Slow down"].map(waitIn)).toEqual([
     3_900_000,

@@ -23,6 +23,8 @@ export interface Setting {
   inputs: string;
   /** Whether the agent's commands may use the network. */
   network: boolean;
+  /** Whether bubblewrap is known to work here, so that a CLI can start a sandbox of its own. */
+  canNest: boolean;
   /** The conversation to take up again. */
   resume: string | null;
 }
@@ -87,4 +89,6 @@ export interface Agent {
   invoke(setting: Setting): Invocation;
   /** Null for a program that prints plain text, whose exit status is then its outcome. */
   observe: ((event: unknown) => Observation) | null;
+  /** The HTTP status that the model refused with, for a CLI that tells it only by how it exits. */
+  refusalStatus?(exitStatus: number): number | null;
 }

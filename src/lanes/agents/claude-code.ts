@@ -6,6 +6,13 @@ import { observeTool } from "./tools.ts";
 const QUIET = { CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1", DISABLE_AUTOUPDATER: "1", DISABLE_TELEMETRY: "1" };
 /** Its own default of ten holds a slot for three minutes, which pausing the lane does better. */
 const RETRIES = "4";
+/** Keeps its commands off the network. Nested, it cannot mount a /proc of its own, and shares the lane's. */
+const INNER_SANDBOX = {
+  enabled: true,
+  failIfUnavailable: true,
+  allowUnsandboxedCommands: false,
+  enableWeakerNestedSandbox: true,
+};
 
 const tokens = z.number().default(0);
 const usageSchema = z.object({
@@ -55,7 +62,7 @@ const eventSchema = z.discriminatedUnion("type", [
 export const claudeCode: Agent = {
   program: "claude",
   install: "Install it with `npm install --global @anthropic-ai/claude-code`.",
-  keyVariables: ["ANTHROPIC_API_KEY"],
+  keyVariables: ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"],
   bypass: /--(?:allow-)?dangerously-\S+|bypassPermissions|--setting-sources/,
   unreadGuides: ["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"],
   login: (home) => ({ args: ["auth", "login"], env: { HOME: home, CLAUDE_CONFIG_DIR: home } }),
@@ -63,7 +70,7 @@ export const claudeCode: Agent = {
   observe,
 };
 
-function invoke({ lane, key, home, freshHome, writable, inputs, resume }: Setting): Invocation {
+function invoke({ lane, home, freshHome, writable, inputs, network, canNest, resume }: Setting): Invocation {
   return {
     args: [
       ...["--print", "--output-format", "stream-json", "--verbose"],
@@ -71,6 +78,7 @@ function invoke({ lane, key, home, freshHome, writable, inputs, resume }: Settin
       ...["--tools", "Bash,Read,Edit,Write,Glob,Grep,TodoWrite", "--allowedTools", "Bash"],
       ...["--add-dir", inputs, ...writable],
       ...["--setting-sources", "", "--strict-mcp-config", "--disable-slash-commands"],
+      ...(canNest && !network ? ["--settings", JSON.stringify({ sandbox: INNER_SANDBOX })] : []),
       ...(lane.model ? ["--model", lane.model] : []),
       ...(resume ? ["--resume", resume] : []),
       ...lane.args,
@@ -81,7 +89,6 @@ function invoke({ lane, key, home, freshHome, writable, inputs, resume }: Settin
       CLAUDE_CONFIG_DIR: home,
       CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1",
       CLAUDE_CODE_MAX_RETRIES: RETRIES,
-      ...(key ? { ANTHROPIC_API_KEY: key } : {}),
       ...(lane.baseUrl ? { ANTHROPIC_BASE_URL: lane.baseUrl } : {}),
     },
   };

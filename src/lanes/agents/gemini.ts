@@ -45,6 +45,8 @@ export const gemini: Agent = {
   login: (home) => ({ args: [], env: { HOME: home, NO_BROWSER: "true" } }),
   invoke,
   observe,
+  // It exits with the status itself, of which a byte is left.
+  refusalStatus: (exitStatus) => (exitStatus + 256 >= 400 ? exitStatus + 256 : null),
 };
 
 function invoke(setting: Setting): Invocation {
@@ -63,7 +65,6 @@ function invoke(setting: Setting): Invocation {
     env: {
       HOME: freshHome,
       NO_BROWSER: "true",
-      ...(key ? { GEMINI_API_KEY: key } : {}),
       ...(lane.baseUrl ? { GOOGLE_GEMINI_BASE_URL: lane.baseUrl } : {}),
     },
     files: { [policy]: POLICY, [join(state, "settings.json")]: JSON.stringify(settings(key)) },

@@ -42,6 +42,7 @@ export const opencode: Agent = {
     "OPENAI_API_KEY",
     "OPENROUTER_API_KEY",
     "GEMINI_API_KEY",
+    "GOOGLE_GENERATIVE_AI_API_KEY",
     "DEEPSEEK_API_KEY",
     "MOONSHOT_API_KEY",
   ],

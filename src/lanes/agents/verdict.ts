@@ -27,7 +27,7 @@ export function judge(lane: Lane, transcript: Transcript, status: number | null)
   if (lane.agent.observe === null || diedBySignal(status))
     return { ending: "failed", detail: `The lane ${exit(status)}.` };
 
-  const trouble = troubleOf(lane, transcript);
+  const trouble = troubleOf(lane, transcript, status === null ? null : lane.agent.refusalStatus?.(status));
   if (trouble) return trouble;
   if (transcript.error) return { ending: "failed", detail: transcript.error.text };
   if (status === 0 || transcript.hasWorked || transcript.conversation) {
@@ -38,11 +38,11 @@ export function judge(lane: Lane, transcript: Transcript, status: number | null)
 }
 
 /** The trouble with its model that the agent is in, if any. */
-export function troubleOf(lane: Lane, transcript: Transcript): Verdict | null {
+export function troubleOf(lane: Lane, transcript: Transcript, httpStatus?: number | null): Verdict | null {
   // Standard error counts only before the work began: later it may hold anything that a tool printed.
   const hasOnlyComplained = lane.agent.observe !== null && !transcript.hasWorked;
   const error = transcript.error ?? (hasOnlyComplained ? { text: transcript.complaints.trim() } : null);
-  const ending = error && troubleIn(error);
+  const ending = error && troubleIn({ ...error, status: error.status ?? httpStatus });
   if (!error || !ending) return null;
 
   const wait = waitIn(error.text);

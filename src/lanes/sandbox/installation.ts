@@ -8,10 +8,10 @@ const BESIDE_BIN = ["lib", "lib64", "libexec", "include", "pyvenv.cfg"];
 export function installationOf(program: string, hidden: string[]): string[] {
   const [real] = realPaths([program]);
   if (real === undefined || hidden.includes(real)) return [];
-  const harmless = surroundingsOf(real).filter((folder) => !hidden.some((path) => isWithin(path, folder)));
-  // npm and nvm keep a program's fellows, such as `npx`, as links in the folder where it was found.
-  const fellows = basename(dirname(program)) === "bin" ? [dirname(program)] : [];
-  return [program, ...harmless, ...fellows];
+  // A link in a `bin` folder has its own surroundings: `npx` beside `npm`, or a Python environment's packages.
+  const places = basename(dirname(program)) === "bin" ? [real, program] : [real];
+  const harmless = places.flatMap(surroundingsOf).filter((folder) => !hidden.some((path) => isWithin(path, folder)));
+  return [program, ...harmless];
 }
 
 function surroundingsOf(file: string): string[] {

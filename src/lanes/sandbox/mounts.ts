@@ -15,15 +15,11 @@ export interface View {
 
 /** The innermost rule wins, and at one path the strictest does. */
 export function viewOf(policy: Policy, hidden: string[]): View {
-  const writable = realPaths(policy.writable);
-  // A script in the workspace must not make its folder read-only.
-  const installed = policy.programs
-    .flatMap((program) => installationOf(program, hidden))
-    .filter((path) => !policy.writable.some((folder) => isWithin(path, folder)));
+  const installed = policy.programs.flatMap((program) => installationOf(program, hidden));
   const readable = [...policy.readable, ...installed];
 
   const rules = new Map<string, Mount["access"]>();
-  for (const path of writable) rules.set(path, "write");
+  for (const path of realPaths(policy.writable)) rules.set(path, "write");
   for (const path of realPaths(readable)) rules.set(path, "read");
   for (const path of hidden) rules.set(path, "hidden");
   for (const path of realPaths(policy.masked)) rules.set(path, "masked");

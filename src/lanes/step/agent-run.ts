@@ -81,7 +81,8 @@ async function converse(step: AgentStep, resume: Conversation | null): Promise<{
   }
 }
 
-function settingOf({ lane, work, workspace, places, grants }: AgentStep, resume: Conversation | null): Setting {
+function settingOf(step: AgentStep, resume: Conversation | null): Setting {
+  const { lane, work, workspace, places, grants } = step;
   return {
     lane: lane.config,
     mode: work.mode,
@@ -93,6 +94,7 @@ function settingOf({ lane, work, workspace, places, grants }: AgentStep, resume:
     writable: [places.output, ...grants.caches],
     inputs: places.inputs,
     network: grants.network,
+    canNest: step.sandbox.kind === "bubblewrap",
     resume: resume?.id ?? null,
   };
 }

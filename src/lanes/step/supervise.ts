@@ -1,4 +1,4 @@
-import { mkdirSync } from "node:fs";
+import { lstatSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Verdict } from "../agents/verdict.ts";
 import { CERTIFICATE_VARIABLES, type Variables } from "../environment.ts";
@@ -88,20 +88,28 @@ function contractVariables({ job, workspace, places }: OpenStep): Variables {
   };
 }
 
-function policyFor({ job, workspace, grants, places }: OpenStep, { access, command, env }: Program): Policy {
-  const writable = [places.temp, ...grants.caches, ...access.writable];
-  for (const folder of writable) mkdirSync(folder, { recursive: true, mode: 0o700 });
+function policyFor(step: OpenStep, { access, command, env }: Program): Policy {
+  const { workspace, grants, places } = step;
+  const folders = [places.temp, ...grants.caches, ...access.writable];
+  for (const folder of folders) mkdirSync(folder, { recursive: true, mode: 0o700 });
+  const writable = [workspace.path, ...folders];
   const certificates = CERTIFICATE_VARIABLES.flatMap((name) => env[name] ?? []);
-  // The owner of a `dir` workspace would run whatever hooks a lane left in its repository.
-  const git = job.workspace.kind === "temporary" ? [] : [...workspace.gitPaths, join(workspace.path, ".git")];
   return {
     ...access,
     cwd: workspace.path,
     temp: places.temp,
-    writable: [workspace.path, ...writable],
-    readable: [...git, ...grants.paths, ...certificates, ...access.readable],
-    programs: programsOf(command, env),
+    writable,
+    readable: [...gitPathsOf(step), ...grants.paths, ...certificates, ...access.readable],
+    programs: programsOf(command, env, writable),
   };
+}
+
+/** A `dir` workspace's repository is protected too: its owner would run whatever hooks a lane left there. */
+function gitPathsOf({ job, workspace }: OpenStep): string[] {
+  const entry = join(workspace.path, ".git");
+  // A link there may be an earlier run's, and must not make its target readable.
+  const isLink = lstatSync(entry, { throwIfNoEntry: false })?.isSymbolicLink();
+  return job.workspace.kind === "temporary" || isLink ? workspace.gitPaths : [...workspace.gitPaths, entry];
 }
 
 function expiryVerdict(expiry: Expiry, { timeoutMs, idleTimeoutMs }: Program): Verdict {

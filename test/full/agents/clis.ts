@@ -1,5 +1,5 @@
+import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
-import { networkInterfaces } from "node:os";
 import { join } from "node:path";
 
 // No install script runs, so the two native programs are taken from their platform packages.
@@ -27,8 +27,8 @@ export const DUMMY_KEYS = Object.fromEntries(Object.values(CLIS).map(({ key }) =
 
 /** The lane, for the operator's file, that runs a pinned CLI against a scripted model. Throws outside isolation. */
 export function realLane(agent: Cli, modelUrl: string) {
-  const addresses = Object.values(networkInterfaces()).flat();
-  if (addresses.some((address) => !address?.internal)) {
+  const links = execFileSync("ip", ["-oneline", "link", "show", "up"], { encoding: "utf8" }).trim().split("\n");
+  if (links.some((link) => !link.includes("LOOPBACK"))) {
     throw new Error("Real agent CLIs run only where loopback is the one interface up. Use test/full/isolated.sh.");
   }
 

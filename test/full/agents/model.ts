@@ -52,9 +52,9 @@ export async function startModel(script: Script) {
 
     const reply = await model.script(request);
     if ("status" in reply) {
-      return response
-        .writeHead(reply.status, { "content-type": "application/json" })
-        .end(JSON.stringify(wire.refusal(reply)));
+      // Without the second header OpenCode spends over a minute on its retries.
+      const headers = { "content-type": "application/json", "retry-after-ms": "50" };
+      return response.writeHead(reply.status, headers).end(JSON.stringify(wire.refusal(reply)));
     }
     response.writeHead(200, { "content-type": "text/event-stream" });
     for (const event of wire.stream(reply, `id_${randomUUID().replaceAll("-", "")}`)) {

@@ -9,7 +9,7 @@ import { CLI_NAMES, type Cli, DUMMY_KEY, DUMMY_KEYS, realLane } from "../agents/
 import { inTurns, type Script, startModel, TOKENS } from "../agents/model.ts";
 import pinned from "../agents/package.json" with { type: "json" };
 
-async function createLane(agent: Cli, script: Script, { files = {} as Files, lane = {} } = {}) {
+async function createLane(agent: Cli, script: Script, { files = {} as Files, lane = {}, network = false } = {}) {
   const model = await startModel(script);
   onTestFinished(model.close);
   const world = await createWorld(
@@ -18,7 +18,7 @@ async function createLane(agent: Cli, script: Script, { files = {} as Files, lan
       env: DUMMY_KEYS,
       files: { "a.txt": "a\n", ...files },
       under: homedir(),
-      settings: () => ({ sandbox: "bubblewrap" }),
+      settings: () => ({ sandbox: "bubblewrap", repositories: { "acme/shop": { network } } }),
     },
   );
   return { ...world, model };
@@ -184,4 +184,18 @@ describe.each(CLI_NAMES)("the real %s", (agent) => {
     });
     expect(world.model.requests.map((request) => request.key)).not.toContain(DUMMY_KEY);
   });
+});
+
+test.for([
+  ["codex", false],
+  ["codex", true],
+  ["claude-code", false],
+  ["claude-code", true],
+] as const)("the commands of %s reach the network as granted: %s", async ([agent, network]) => {
+  const connect = () => `node -e 'require("net").connect(${new URL(world.model.url).port}, "127.0.0.1").end()'`;
+  const script = inTurns(() => [{ shell: `touch tried; ${connect()} && touch reached` }, { say: "Done." }]);
+  const world = await createLane(agent, script, { network });
+  expect(world.changed((await world.run()).checkpoint), world.log()).toEqual(
+    network ? ["reached", "tried"] : ["tried"],
+  );
 });

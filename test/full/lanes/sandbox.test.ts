@@ -98,6 +98,19 @@ test.for([
   expect(await world.run()).toMatchObject({ ending: "completed", report: { summary: "ran" } });
 });
 
+test("links that an earlier run left in a `dir` workspace open nothing up", async () => {
+  const world = await sandboxed((root) => {
+    write(root, { "private/key": "", "private/lane.sh": "" });
+    mkdirSync(join(root, "mine"));
+    symlinkSync("../private", join(root, "mine", ".git"));
+    symlinkSync("../private/lane.sh", join(root, "mine", "lane.sh"));
+    const command = ["sh", "-c", attempts({ key: `cat ${root}/private/key`, own: "touch new" }), "./mine/lane.sh"];
+    return { agent: "command", command, workspace: "dir", dir: "./mine" };
+  });
+  const result = await world.run({}, { workspace: { repositoryId: 7, key: "worker", kind: "dir" }, start: null });
+  expect(result.report.summary).toBe("own");
+});
+
 test("a script can import from its own folder", async () => {
   const world = await sandboxed({ agent: "command", command: ["node", "./scripts/lane.mjs"] });
   write(world.root, { "scripts/lane.mjs": 'import "./say.mjs";', "scripts/say.mjs": 'console.log("imported");' });
