@@ -4,24 +4,23 @@ import type { CardId, Repository } from "../board/model/repository.ts";
 import type { Relative, Snapshot } from "../board/model/snapshot.ts";
 import { peopleOn } from "../board/orders/authority.ts";
 import { dependencyMentions } from "../board/orders/mentions.ts";
+import type { Order } from "../board/orders/order.ts";
 import { pendingOrders } from "../board/orders/pending.ts";
 import type { Reading } from "../board/ports/github.ts";
 import type { Context } from "./context.ts";
+import { Permissions } from "./permissions.ts";
 import { rememberConfig } from "./repositories.ts";
 
 export type Observation = Exclude<Reading, { kind: "issue" }> | { kind: "issue"; snapshot: Snapshot };
 
-/** How long a look-up vouches for somebody's words. An order always gets a fresh one. */
-const PERMISSION_LIFETIME_MS = 5 * 60_000;
-const MOST_REMEMBERED_PERMISSIONS = 5000;
-
 /** Reads all that a decision needs from GitHub. If any part cannot be read, the whole rejects. */
 export class Observer {
   readonly #context: Context;
-  readonly #permissions = new Map<string, { canWrite: boolean; at: number }>();
+  readonly #permissions: Permissions;
 
   constructor(context: Context) {
     this.#context = context;
+    this.#permissions = new Permissions(context.github);
   }
 
   async observe(known: Repository, id: CardId): Promise<Observation> {
@@ -46,42 +45,33 @@ export class Observer {
       relatives: null,
     };
 
+    const people = peopleOn(snapshot);
+    snapshot.writers = this.#permissions.remembered(repository, people);
     const facts: Facts = { card, repository, snapshot, run: null, related: {}, refusalsToday: 0 };
     const orders = pendingOrders(facts, config);
-    const mayStart =
-      card.request !== null ||
-      card.split !== null ||
-      (orders.length > 0 && card.runId === null && card.pullRequest === null);
-    [snapshot.writers, snapshot.relatives] = await Promise.all([
-      this.#writers(
-        repository,
-        peopleOn(snapshot),
-        orders.map((order) => order.actor.login),
-      ),
-      mayStart ? this.#relatives(facts) : null,
+    const ordering = new Set(orders.map((order) => order.actor.login));
+    const toLookUp = people.filter((login) => ordering.has(login) || !Object.hasOwn(snapshot.writers, login));
+
+    const [writers, relatives] = await Promise.all([
+      this.#permissions.lookUp(repository, toLookUp),
+      needsRelatives(facts, orders) ? this.#relatives(facts) : null,
     ]);
-    return { kind: "issue", snapshot };
+    return { kind: "issue", snapshot: { ...snapshot, writers: { ...snapshot.writers, ...writers }, relatives } };
   }
 
-  async #writers(repository: Repository, logins: string[], ordering: string[]): Promise<Snapshot["writers"]> {
-    if (this.#permissions.size > MOST_REMEMBERED_PERMISSIONS) this.#permissions.clear();
-    const entries = logins.map(async (login): Promise<[string, boolean]> => {
-      const key = `${repository.id}:${login}`;
-      const known = this.#permissions.get(key);
-      if (known && !ordering.includes(login) && Date.now() < known.at + PERMISSION_LIFETIME_MS)
-        return [login, known.canWrite];
-      const canWrite = await this.#context.github.canWrite(repository, login);
-      this.#permissions.set(key, { canWrite, at: Date.now() });
-      return [login, canWrite];
-    });
-    return Object.fromEntries(await Promise.all(entries));
-  }
-
-  /** Which version of the body counts is the board's to say, so the mentions of every version are read. */
+  /** Whether the approved body counts or the present one is the board's to say, so the mentions of both are read. */
   #relatives({ card, repository, snapshot: { issue } }: Facts): Promise<Relative[]> {
-    const bodies = [card.approval?.body, issue.body, ...issue.revisions.toReversed().map((revision) => revision.body)];
-    const mentions = dependencyMentions([...new Set(bodies.flatMap((body) => body ?? []))], repository.fullName);
+    const bodies = [...new Set([card.approval?.body ?? issue.body, issue.body])];
+    const mentions = dependencyMentions(bodies, repository.fullName);
     const subIssues = card.split?.issues.map(({ number }) => ({ repository: repository.fullName, number })) ?? [];
     return this.#context.github.relatives(repository, card.issue, [...mentions, ...subIssues]);
   }
+}
+
+function needsRelatives({ card, snapshot }: Facts, orders: Order[]): boolean {
+  // An order may approve a body that has been edited since. The board then asks for another read, knowing which.
+  const editedAt = snapshot.issue.revisions.at(-1)?.at ?? 0;
+  if (orders.some((order) => order.at <= editedAt)) return false;
+  const mayStart = orders.length > 0 && card.runId === null && card.pullRequest === null;
+  return mayStart || card.request !== null || card.split !== null;
 }

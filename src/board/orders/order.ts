@@ -17,7 +17,6 @@ export type Verb =
   /** Comments that look like commands and are not. */
   | "mistyped"
   | "several"
-  | "intricate"
   | "close"
   | "reopen";
 

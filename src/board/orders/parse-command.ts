@@ -1,88 +1,98 @@
+import type { OperatorConfig } from "../../config/operator.ts";
 import { nearest } from "../../config/suggest.ts";
+import { laneNamed, laneNames } from "../model/lanes.ts";
 import { COMMAND_NAMES, COMMANDS, type CommandName } from "./commands.ts";
-import { isIntricate, ownWords, visibleText } from "./markup.ts";
+import { withoutCarriedText } from "./mail.ts";
+import { textOf, withoutInvisibles } from "./markup.ts";
 
 export interface ParsedCommand {
-  verb: CommandName | "mistyped" | "several" | "intricate";
-  /** Lanes as typed; for `mistyped`, the word. */
+  verb: CommandName | "mistyped" | "several";
+  /** Lanes as typed; for `mistyped`, the word after `/lane`, and what was typed for `/lane` if it was not that. */
   args: string[];
   /** The rest of the comment. */
   text: string;
 }
 
-const COMMAND_LINE = /^\s*(?:@[\w[\]-]+[\s,:]+)?[*_]{0,3}[/／]lane(?![\p{L}\p{N}/-]|\.\w)[\s:：*_]*(.*)$/iu;
-/** Where a mail program starts the message that is being replied to, or a signature. */
-const CARRIED_ALONG =
-  /^(?:On\b.{5,200}(?:\n.{0,200})?\bwrote:|.{0,200}\S@\S.{0,200}[:：]|-{2,} ?(?:Original|Forwarded) message ?-{2,}|_{20,}|From: .+\n(?:Sent|Date|To): .+|-- ?|Sent from my .+)[ \t]*$/im;
-/** Words that follow a command in ordinary speech, and are not meant as a lane. */
-const COURTESIES = ["please", "pls", "again", "now", "it", "this", "thanks"];
+// These patterns are for text that has been through `plain`.
+
+/** It may follow a mention of the bot or be in bold, and a phone may have put a space after the slash. */
+const PREFIX = /^\s*(?:@(?=[\w[\]-]*(?:lane|bot))[\w[\]-]+[\s,:]+)?([*_]{0,3})\/ ?(lane(?:s|way)?)(?![a-z\d/-]|\.\w)/;
+/** Punctuation and the ends of bold or code that cling to a word, and the gap after them. */
+const WORD_END = String.raw`(?:[\x60*_"'”’.,:;!?。、…]|</\w+>)*\s*(?:[-–—:]\s+)?`;
+const VERB = new RegExp(String.raw`^[\s:*_\x60"“]*([\p{sc=Latin}\d]+(?:[-/'][a-z]+)*)${WORD_END}`, "u");
+const LANE = new RegExp(
+  String.raw`^[\x60*_"'“‘@&+\s]*(lane:)?([a-z\d](?:[\w.-]*[a-z\d])?)(?![\p{sc=Latin}\d/(]|[-.'_]\w)${WORD_END}`,
+  "u",
+);
+const MOST_LANES = { "": 0, "[LANE]": 1, LANE: 1, "LANE…": 10 };
+/** Words that come between a command and its lanes, or follow it in ordinary speech. They are no lane's name. */
+const LINKS = ["and", "vs", "with", "on", "using", "please", "pls"];
+const COURTESIES = ["again", "now", "it", "this", "thanks", "anyway"];
+/** A word that is longer is no slip of a lane's name, and a line is read no further for lanes. */
+const LONGEST_ARGUMENTS = 400;
 
 export function mayHoldCommand(comment: string): boolean {
-  return /[/／]lane/i.test(comment.replace(/\p{Default_Ignorable_Code_Point}/gu, ""));
+  return /\/ ?lane/.test(plain(withoutInvisibles(comment)));
 }
 
 /** Finds the command in a comment. It counts only at the start of a line of the writer's own words. */
-export function parseCommand(comment: string, lanes: string[]): ParsedCommand | null {
+export function parseCommand(comment: string, config: OperatorConfig): ParsedCommand | null {
   if (!mayHoldCommand(comment)) return null;
-  if (isIntricate(comment)) {
-    return comment.split("\n").some((line) => COMMAND_LINE.test(line.trimEnd()))
-      ? { verb: "intricate", args: [], text: "" }
-      : null;
-  }
-
-  const { lines, own } = ownWords(comment);
-  const end = ownLineCount(own);
-  const found = own.slice(0, end).flatMap((line, index) => (COMMAND_LINE.test(line) ? [index] : []));
-  const [index] = found;
-  if (index === undefined) return null;
-  if (new Set(found.map((each) => lines[each]?.trim().toLowerCase())).size > 1) {
-    return { verb: "several", args: [], text: "" };
-  }
-
-  const words = visibleText(COMMAND_LINE.exec(lines[index] ?? "")?.[1] ?? "");
-  const [, typed = "", afterVerb = ""] =
-    /^[`*_]*([^\s`*_.,:;!?。，：！]*)[\s`*_.,:;!?。，：！]*?(?:\s+|(?=[\p{L}\p{N}])|$)(.*)$/u.exec(words) ?? [];
-  const verb = COMMAND_NAMES.find((name) => name === (bare(typed) || (words ? "" : "help")));
-  if (!verb) return { verb: "mistyped", args: [typed || words], text: "" };
-
-  const { args, rest } = takeLanes(verb, afterVerb, lanes);
-  const others = lines.slice(0, end).map((line, each) => (each === index ? rest : found.includes(each) ? "" : line));
-  return { verb, args, text: visibleText(others.join("\n")) };
+  const { lines, own } = withoutCarriedText(comment);
+  const found = lines.map((line, index) => commandOnLine(line, own[index] ?? "", config));
+  const [command, ...others] = found.filter((each) => each !== null);
+  if (!command) return null;
+  if (others.some((other) => wordsOf(other) !== wordsOf(command))) return { verb: "several", args: [], text: "" };
+  return { ...command, text: textOf(lines.map((line, index) => found[index]?.text ?? line)) };
 }
 
-function ownLineCount(own: string[]): number {
-  const text = own.join("\n");
-  const cut = CARRIED_ALONG.exec(text);
-  // A line that holds a command is the writer's, whatever else it looks like.
-  if (!cut || COMMAND_LINE.test(cut[0])) return own.length;
-  return text.slice(0, cut.index).split("\n").length - 1;
+function wordsOf({ verb, args }: ParsedCommand): string {
+  return [verb, ...args].join(" ");
 }
 
-function bare(word: string): string {
-  return word
-    .normalize("NFKC")
-    .toLowerCase()
-    .replace(/^[^\p{L}\p{N}]+|[^\p{L}\p{N}]+$/gu, "")
-    .replace(/^lane:/, "");
+/** In lower case and with ASCII for full-width forms. Each character keeps its place. */
+function plain(text: string): string {
+  return text.replace(/[A-Z\uff01-\uff5e]/g, (character) => character.normalize("NFKC").toLowerCase());
 }
 
-/** Tells the lanes at the start of the line from the instruction after them. */
-function takeLanes(verb: CommandName, line: string, lanes: string[]): { args: string[]; rest: string } {
-  const most = { "": 0, "[LANE]": 1, LANE: 1, "LANE…": Number.POSITIVE_INFINITY }[COMMANDS[verb]];
-  const words = [...line.matchAll(/[^\s,，]+[\s,，]*/g)];
+/** Its `text` is the rest of this line. */
+function commandOnLine(line: string, own: string, config: OperatorConfig): ParsedCommand | null {
+  const [prefix, emphasis = "", name] = PREFIX.exec(plain(own)) ?? [];
+  if (prefix === undefined) return null;
+  const after = line.slice(prefix.length).trimEnd();
+  const [spelt = "", typed] = VERB.exec(plain(after.slice(0, LONGEST_ARGUMENTS))) ?? [];
+  const verb = COMMAND_NAMES.find((each) => each === typed);
+
+  if (name !== "lane") return verb ? { verb: "mistyped", args: [verb, `/${name}`], text: "" } : null;
+  if (!/[\p{L}\p{N}]/u.test(after)) return { verb: "help", args: [], text: "" };
+  if (!verb) return { verb: "mistyped", args: [typed ?? after.trim()], text: "" };
+
+  const rest = after.slice(spelt.length);
+  const { args, length } = leadingLanes(plain(rest.slice(0, LONGEST_ARGUMENTS)), MOST_LANES[COMMANDS[verb]], config);
+  const text = rest.slice(length);
+  const closesEmphasis = emphasis !== "" && !`${spelt}${rest.slice(0, length)}`.includes(emphasis);
+  return { verb, args, text: closesEmphasis ? text.replace(emphasis, "") : text };
+}
+
+/** Tells the lanes at the start of the text from the instruction after them. */
+function leadingLanes(text: string, most: number, config: OperatorConfig): { args: string[]; length: number } {
   const args: string[] = [];
-  let taken = 0;
-  for (const word of words) {
-    const name = bare(word[0]);
-    if (args.length >= most || COURTESIES.includes(name)) break;
-    const joins = ["and", "vs", "with", "on", ""].includes(name);
-    const isLane = lanes.includes(name) || (name.length > 3 && nearest(name, lanes) !== null);
-    // A last word could be either, and reading it as a lane errs towards a question rather than a wrong run.
-    const isLast = word === words.at(-1) && /^[\w.-]+$/.test(name) && word.index === taken && (most > 1 || taken === 0);
-    if (joins) continue;
-    if (!isLane && !isLast) break;
+  let length = 0;
+  let at = 0;
+  while (args.length < most) {
+    const [spelt, labelled, name] = LANE.exec(text.slice(at)) ?? [];
+    if (spelt === undefined || name === undefined) break;
+    // A lone word could be either, and reading it as a lane errs towards a question rather than a wrong run.
+    const standsAlone = at + spelt.length === text.length && (at === 0 || most > 1);
+    at += spelt.length;
+
+    if (laneNamed(config, name) === null) {
+      if (LINKS.includes(name)) continue;
+      const isSlip = name.length > 3 && nearest(name, laneNames(config)) !== null;
+      if (COURTESIES.includes(name) || !(labelled || isSlip || standsAlone)) break;
+    }
     args.push(name);
-    taken = word.index + word[0].length;
+    length = at;
   }
-  return { args, rest: line.slice(taken) };
+  return { args, length };
 }

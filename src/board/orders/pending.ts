@@ -1,6 +1,5 @@
 import type { OperatorConfig } from "../../config/operator.ts";
 import { type Facts, pullRequestOf } from "../model/facts.ts";
-import { laneNames } from "../model/lanes.ts";
 import type { IssueEvent } from "../model/snapshot.ts";
 import { orderFromLabel } from "./from-labels.ts";
 import { orderFromPost } from "./from-posts.ts";
@@ -9,26 +8,25 @@ import { isConsumed, type Order } from "./order.ts";
 
 /** Orders from every route that have not been dealt with, in the order to obey them. */
 export function pendingOrders(facts: Facts, config: OperatorConfig): Order[] {
-  const lanes = [...laneNames(config), ...Object.values(config.lanes).flatMap((lane) => lane.aliases)];
   const pullRequest = pullRequestOf(facts);
   const posts = pullRequest
     ? [...pullRequest.comments, ...pullRequest.reviews, ...pullRequest.threads.flatMap((thread) => thread.comments)]
     : [];
 
   return [
-    ...facts.snapshot.issue.timeline.map((event) => orderFromEvent(event, facts, lanes)),
-    ...posts.map((post) => orderFromPost(post, pullRequest?.number ?? facts.card.issue, facts, lanes)),
+    ...facts.snapshot.issue.timeline.map((event) => orderFromEvent(event, facts, config)),
+    ...posts.map((post) => orderFromPost(post, pullRequest?.number ?? facts.card.issue, facts, config)),
     orderFromDrag(facts),
   ]
     .filter((order): order is Order => order !== null && !isConsumed(facts.card.watermark, order))
     .sort((left, right) => left.at - right.at || tieBreak(left) - tieBreak(right));
 }
 
-function orderFromEvent(event: IssueEvent, facts: Facts, lanes: string[]): Order | null {
+function orderFromEvent(event: IssueEvent, facts: Facts, config: OperatorConfig): Order | null {
   const { issue } = facts.snapshot;
   switch (event.type) {
     case "comment":
-      return orderFromPost(event, issue.number, facts, lanes);
+      return orderFromPost(event, issue.number, facts, config);
     case "labeled":
     case "unlabeled":
       return orderFromLabel(event, issue, facts.repository.config);

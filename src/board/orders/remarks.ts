@@ -1,11 +1,11 @@
 import type { OperatorConfig } from "../../config/operator.ts";
 import { issueComments } from "../messages/markers.ts";
 import { type Facts, pullRequestOf } from "../model/facts.ts";
-import { laneNames } from "../model/lanes.ts";
 import type { Remark } from "../model/run.ts";
 import type { Post } from "../model/snapshot.ts";
 import { isTrustedPost } from "./authority.ts";
-import { visibleText } from "./markup.ts";
+import { withoutCarriedText } from "./mail.ts";
+import { textOf } from "./markup.ts";
 import { parseCommand } from "./parse-command.ts";
 
 /** Commands whose text is meant for the lane. The text of the others is a note for people. */
@@ -35,6 +35,7 @@ export function unresolvedFeedback(facts: Facts, config: OperatorConfig): Remark
   return [...general, ...inline];
 }
 
+/** What writers have said anywhere that no finished run was given. */
 export function unheardRemarks(facts: Facts, config: OperatorConfig): Remark[] {
   const unheard = (said: { key: string }): boolean => !facts.card.heard.includes(said.key);
   const onIssue = issueComments(facts.snapshot).filter(unheard);
@@ -46,8 +47,8 @@ export function unheardRemarks(facts: Facts, config: OperatorConfig): Remark[] {
 
 function remarkOf(post: Post, facts: Facts, config: OperatorConfig): Remark[] {
   if (!isTrustedPost(post, facts.snapshot, config)) return [];
-  const command = parseCommand(post.body, laneNames(config));
+  const command = parseCommand(post.body, config);
   if (command && !INSTRUCTING.includes(command.verb)) return [];
-  const text = command?.text ?? visibleText(post.body);
+  const text = command?.text ?? textOf(withoutCarriedText(post.body).lines);
   return text ? [{ key: post.key, author: post.author.login, url: post.url, text }] : [];
 }

@@ -99,12 +99,15 @@ function handOff(draft: Draft, run: Run, conclusion: Conclusion): void {
   once(draft, `handoff:${run.id}`, "handoff", handoffComment(delivery));
 }
 
-/** Asks the configured reviewers, and again whoever asked for changes. */
+/** Asks the configured reviewers, and again whoever asked for changes or gave the feedback that this run had. */
 function requestReview(draft: Draft, run: Run, number: number): void {
   const askedForChanges = (pullRequestOf(draft)?.reviews ?? [])
     .filter(({ state, author }) => state === "changes-requested" && author.kind === "person" && trustsIn(draft)(author))
     .map((review) => review.author.login);
-  const reviewers = [...new Set([...run.terms.config.reviewers, ...askedForChanges])];
+  const gaveFeedback = run.terms.brief.feedback
+    .map((remark) => remark.author)
+    .filter((login) => draft.snapshot.writers[login]);
+  const reviewers = [...new Set([...run.terms.config.reviewers, ...askedForChanges, ...gaveFeedback])];
   if (reviewers.length > 0 && !run.halt) {
     once(draft, `reviewers:${run.id}`, "handoff", { type: "request-review", number, reviewers });
   }

@@ -1,7 +1,7 @@
 import picomatch from "picomatch";
 import type { RepositoryConfig } from "../../config/repository.ts";
 import { because, type Reason } from "../messages/reason.ts";
-import { newRequest } from "../model/card.ts";
+import { newRequest, type Request } from "../model/card.ts";
 import { type Facts, pullRequestOf } from "../model/facts.ts";
 import type { CiResult, PullRequestView } from "../model/snapshot.ts";
 import { type Draft, isIdle, trustsIn } from "./draft.ts";
@@ -9,29 +9,38 @@ import { type Draft, isIdle, trustsIn } from "./draft.ts";
 const MOST_CI_REPAIRS = 2;
 const MOST_CONFLICT_RUNS = 3;
 
+/** Jobs that wait for a signature or a person, though they run on Actions. */
+const GATE = /\b(?:cla|dco|approvals?)\b|claa?ssistant/i;
+
 /** Starts a run for a pull request in review that conflicts with its base or whose CI has finished red. */
 export function repairPullRequest(draft: Draft): void {
   const { card, now, repository } = draft;
   const pullRequest = currentPullRequest(draft);
-  if (!pullRequest || card.rest.column !== "review" || !isIdle(draft) || isApproved(pullRequest, draft)) return;
+  if (!pullRequest || card.rest.column !== "review") return;
+  if (card.request && isNeedless(card.request, pullRequest, draft)) card.request = null;
 
   const { repairs } = card;
   const { conflicting, headSha, baseSha } = pullRequest;
   const state = conflicting ? `${headSha}+${baseSha}` : headSha;
-  if (repairs.lastFor === state) return;
+  if (!isIdle(draft) || isApproved(pullRequest, draft) || repairs.lastFor === state) return;
 
-  if (conflicting && repository.config.resolveConflicts && repairs.conflicts < MOST_CONFLICT_RUNS) {
+  const { resolveConflicts, repairCi } = repository.config;
+  if (conflicting && resolveConflicts && repairs.conflicts < MOST_CONFLICT_RUNS) {
     card.repairs = { ...repairs, conflicts: repairs.conflicts + 1, lastFor: state };
     card.request = newRequest("resolve-conflict", now);
-  } else if (
-    !conflicting &&
-    repository.config.repairCi &&
-    repairs.ci < MOST_CI_REPAIRS &&
-    repairableFailures(draft).length > 0
-  ) {
+  } else if (!conflicting && repairCi && repairs.ci < MOST_CI_REPAIRS && repairableFailures(draft).length > 0) {
     card.repairs = { ...repairs, ci: repairs.ci + 1, lastFor: state };
     card.request = newRequest("repair-ci", now);
   }
+}
+
+/** While a repair waits in the queue, a person may fix the fault or approve the pull request as it is. */
+function isNeedless({ purpose, at, instruction }: Request, pullRequest: PullRequestView, draft: Draft): boolean {
+  if (instruction !== "" || (purpose !== "repair-ci" && purpose !== "resolve-conflict")) return false;
+  const fixed = purpose === "repair-ci" ? repairableFailures(draft).length === 0 : pullRequest.conflicting === false;
+  // A request that an order made has that order's time.
+  const wasAskedFor = Object.values(draft.card.watermark.keys).includes(at);
+  return fixed || (!wasAskedFor && isApproved(pullRequest, draft));
 }
 
 /** What a reviewer should know about a pull request that no run is going to repair. */
@@ -55,9 +64,8 @@ export function repairableFailures(facts: Facts): CiResult[] {
 
 /** No code change satisfies a CLA or an approval gate, so checks from other apps count only where they are listed. */
 function isRepairable(result: CiResult, config: RepositoryConfig): boolean {
-  return (
-    result.source === "actions" || picomatch.isMatch(result.name, config.repairChecks, { nocase: true, bash: true })
-  );
+  const listed = picomatch.isMatch(result.name, config.repairChecks, { nocase: true, bash: true });
+  return listed || (result.source === "actions" && !GATE.test(result.name));
 }
 
 function currentPullRequest(facts: Facts): PullRequestView | null {

@@ -18,14 +18,16 @@ export function briefFor(
   config: OperatorConfig,
 ): Brief {
   const reworks = request.purpose === "revise";
+  const onIssue = issueRemarks(facts, config);
+  const newPoints = reworks ? onIssue.filter((remark) => !facts.card.heard.includes(remark.key)) : [];
   return {
     title: withoutInvisibles(approval.title),
     body: visibleText(approval.body),
-    comments: issueRemarks(facts, config),
-    feedback: reworks ? unresolvedFeedback(facts, config) : [],
+    comments: onIssue.filter((remark) => !newPoints.includes(remark)),
+    feedback: reworks ? [...unresolvedFeedback(facts, config), ...newPoints] : [],
     history: earlier.flatMap(pastRun).slice(-REMEMBERED_RUNS),
     blockers: blockersOf(facts),
-    failedCi: request.purpose === "repair-ci" ? repairableFailures(facts) : [],
+    failedCi: reworks || request.purpose === "repair-ci" ? repairableFailures(facts) : [],
   };
 }
 

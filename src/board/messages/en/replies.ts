@@ -37,7 +37,7 @@ const objections = {
   busy: md`This card is already queued or running. Comment \`/lane stop\` first to change that.`,
   idle: md`There is nothing to stop: no run is queued or live.`,
   neverRan: md`No work has been approved yet. Comment \`/lane run\` to start.`,
-  inReview: md`Nothing has failed: this card awaits review. Comment \`/lane revise\` with what to change.`,
+  inReview: md`This card awaits review, so there is nothing to retry. Comment \`/lane revise\` with what to change.`,
   noPullRequest: md`This card has no open pull request.`,
   hasPullRequest: md`This card already has an open pull request. Close it first.`,
   raceLanes: md`A race needs two to four different lanes that work in worktrees, as in \`/lane race codex claude\`.`,
@@ -47,7 +47,6 @@ const objections = {
   personOnly: md`Only a person finishes a card.`,
   notReviewable: md`Only a handoff puts a card in review, so it was put back.`,
   severalCommands: md`That comment has several commands, so none was carried out. Send one per comment.`,
-  tooLong: md`That comment is too intricate to read safely. Send the command in a shorter one.`,
 };
 
 export type Objection = keyof typeof objections;
@@ -58,11 +57,11 @@ export const replies = {
   commands,
   objections,
   helpHeader: ["Command", "What it does"],
-  helpFooter: md`The rest of the comment is the instruction or the reason. Commands need write access.`,
+  helpFooter: md`A command starts a line, and the rest of the comment is the instruction or the reason. Commands need write access.`,
   refused: (login: string): Markdown =>
     md`Only someone with write access can start or steer work here, so the request from ${code(login)} changed nothing. A maintainer can approve this issue with \`/lane run\`.`,
-  unknownCommand: (word: string, nearest: string | null): Markdown =>
-    md`There is no command ${code(`/lane ${word}`)}. ${nearest && md`Did you mean ${code(`/lane ${nearest}`)}? `}\`/lane help\` lists them all.`,
+  unknownCommand: (typed: string, nearest: string | null): Markdown =>
+    md`There is no command ${code(typed)}. ${nearest && md`Did you mean ${code(`/lane ${nearest}`)}? `}\`/lane help\` lists them all. Send a new comment: an edit does not count.`,
   unknownLane: (lane: string, known: string[]): Markdown =>
     md`There is no lane ${code(lane)}. The lanes are: ${codes(known)}.`,
   notInRace: (lanes: string[]): Markdown =>

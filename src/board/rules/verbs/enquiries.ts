@@ -1,10 +1,29 @@
 import { nearest } from "../../../config/suggest.ts";
 import { helpText } from "../../messages/help.ts";
 import { clip } from "../../messages/markdown.ts";
-import { COMMAND_NAMES } from "../../orders/commands.ts";
+import { COMMAND_NAMES, type CommandName } from "../../orders/commands.ts";
 import type { Order } from "../../orders/order.ts";
 import { type Draft, note, words } from "../draft.ts";
 import type { Verdict } from "./verb.ts";
+
+const LONGEST_ECHO = 40;
+
+/** Words that people try, which are near a command in meaning and not in spelling. */
+const SYNONYMS = new Map<string, CommandName>([
+  ["start", "run"],
+  ["go", "run"],
+  ["cancel", "stop"],
+  ["abort", "stop"],
+  ["rerun", "retry"],
+  ["re-run", "retry"],
+  ["restart", "retry"],
+  ["resume", "retry"],
+  ["unblock", "retry"],
+  ["fix", "revise"],
+  ["rework", "revise"],
+  ["takeover", "take"],
+  ["accept", "done"],
+]);
 
 export function status(draft: Draft, order: Order): Verdict {
   draft.statusRequests.push(order);
@@ -17,14 +36,11 @@ export function help(draft: Draft, order: Order): Verdict {
 }
 
 export function mistyped(draft: Draft, order: Order): Verdict {
-  const word = clip(order.args[0] ?? "", 40);
-  return words(draft).replies.unknownCommand(word, nearest(word.toLowerCase(), COMMAND_NAMES));
+  const [word = "", prefix = "/lane"] = order.args;
+  const typed = clip(word, LONGEST_ECHO);
+  return words(draft).replies.unknownCommand(`${prefix} ${typed}`, SYNONYMS.get(word) ?? nearest(typed, COMMAND_NAMES));
 }
 
 export function several(): Verdict {
   return "severalCommands";
-}
-
-export function intricate(): Verdict {
-  return "tooLong";
 }

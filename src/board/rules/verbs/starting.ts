@@ -1,9 +1,12 @@
 import { columnNamed, sameName } from "../../model/column.ts";
 import { openPullRequestNumber } from "../../model/facts.ts";
-import { laneNamed, laneNames } from "../../model/lanes.ts";
+import { laneInLabel, laneNamed, laneNames } from "../../model/lanes.ts";
+import type { Run } from "../../model/run.ts";
 import { othersLabelEvents } from "../../orders/from-labels.ts";
 import type { Order } from "../../orders/order.ts";
+import { unheardRemarks } from "../../orders/remarks.ts";
 import { activeRun, type Draft, isIdle, trustsIn, words } from "../draft.ts";
+import { repairableFailures } from "../repairs.ts";
 import { approve, assignLane, ordinaryPurpose, request, startObjection } from "./requests.ts";
 import type { Verdict } from "./verb.ts";
 
@@ -36,9 +39,18 @@ export function run(draft: Draft, order: Order): Verdict {
   if (objection || !approve(draft, order)) return objection;
 
   if (order.via === "command" && order.args[0]) assignLane(draft, order, order.args[0]);
+  card.lane ??= laneShownAt(draft, order.at);
   if (card.split) card.split.approvedBy = order.actor.login;
   else request(draft, order, ordinaryPurpose(draft));
   return null;
+}
+
+/** A lane label from an issue form or a triager assigns nothing, until a writer approves the issue that shows it. */
+function laneShownAt({ repository, snapshot: { issue } }: Draft, time: number): string | null {
+  const shown = othersLabelEvents(issue).filter(
+    ({ type, at, label }) => type === "labeled" && at <= time && issue.labels.some((each) => sameName(each, label)),
+  );
+  return shown.flatMap((event) => laneInLabel(repository.config, event.label) ?? []).at(-1) ?? null;
 }
 
 export function ready(draft: Draft, order: Order): Verdict {
@@ -55,7 +67,9 @@ export function retry(draft: Draft, order: Order): Verdict {
   if (card.request) {
     if (card.column !== "blocked") return "busy";
     request(draft, order, card.request.purpose, { lanes: card.request.lanes });
-  } else if (card.reason.code === "conflicting") request(draft, order, "resolve-conflict");
+  } else if (card.split?.issues.length) card.split.approvedBy = order.actor.login;
+  else if (card.reason.code === "conflicting") request(draft, order, "resolve-conflict");
+  else if (card.reason.code === "ciRed" && repairableFailures(draft).length > 0) request(draft, order, "repair-ci");
   else if (card.rest.column === "review") return "inReview";
   else if (card.rest.column === "done") return "done";
   else request(draft, order, card.unpublishedRunId && !card.pullRequestEnded ? "publish" : ordinaryPurpose(draft));
@@ -73,8 +87,18 @@ export function revise(draft: Draft, order: Order): Verdict {
   if (card.approval === null) return "neverRan";
   if (card.rest.column === "done") return "done";
   if (card.pullRequestEnded) return "noPullRequest";
-  request(draft, order, activeRun(draft) ? "revise" : ordinaryPurpose(draft));
+
+  const live = activeRun(draft);
+  if (!live) request(draft, order, ordinaryPurpose(draft));
+  else if (order.text !== "" || hasNewsFor(live, draft)) request(draft, order, "revise");
+  else if (live.terms.request.purpose !== "revise" && order.via === "command") return "busy";
   return null;
+}
+
+/** A review and the `/lane revise` that follows it ask for the same thing, and get one run between them. */
+function hasNewsFor({ terms: { brief } }: Run, draft: Draft): boolean {
+  const given = [...brief.comments, ...brief.feedback].map((remark) => remark.key);
+  return unheardRemarks(draft, draft.config).some((remark) => !given.includes(remark.key));
 }
 
 /** A question costs no attempt, so the run that resumes has the number of the one that asked. */
