@@ -2,7 +2,8 @@ import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 
-const LOOK_EVERY_MS = 400;
+const LOOK_EVERY_MS = 700;
+const MOST_PATIENCE_MS = 10 * 60_000;
 const LABELS = { review: "review-required" };
 
 export function labelOf(column) {
@@ -131,8 +132,10 @@ export class Card {
   }
 
   async #until(what, condition) {
-    const deadline = Date.now() + this.patience;
-    while (Date.now() < deadline) {
+    const since = Date.now();
+    // People wait for as long as Laneway is visibly busy, so that a slow machine does not fail the run.
+    const deadline = () => Math.min(this.site.quietSince(since) + this.patience, since + MOST_PATIENCE_MS);
+    while (Date.now() < deadline()) {
       const value = await condition();
       if (value) return value;
       await delay(LOOK_EVERY_MS);

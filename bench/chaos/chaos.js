@@ -10,7 +10,7 @@ import { STORIES } from "./stories.js";
 /** How many cards people are busy with at once. */
 const PEOPLE = 24;
 /** With no write for this long, Laneway is taken to have finished. */
-const QUIET_MS = 2.5 * SWEEP_EVERY_MS;
+const QUIET_MS = 2 * SWEEP_EVERY_MS;
 
 /** Tells every card's story under faults, lets things settle without them, and checks what is left. */
 export async function runChaos(site, options) {
@@ -62,10 +62,9 @@ async function tellStories(site, cards, { seed, cards: count, patience }) {
   await Promise.all(Array.from({ length: PEOPLE }, person));
 }
 
-async function untilQuiet({ github }, patience) {
+async function untilQuiet(site, patience) {
   const since = Date.now();
-  const lastWrite = () => Math.max(since, github.requests.findLast(({ write }) => write)?.at ?? 0);
-  while (Date.now() < Math.min(lastWrite() + QUIET_MS, since + patience)) await delay(100);
+  while (Date.now() < Math.min(site.quietSince(since) + QUIET_MS, since + patience)) await delay(100);
 }
 
 /** Touches every issue with no webhook, so that the sweep has to read each card again and find nothing to put right. */

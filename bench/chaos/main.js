@@ -32,8 +32,8 @@ const options = new Command("npm run chaos --")
   .option("--seed <n>", "decides the stories, the mishaps and the faults", atLeast(0), 1)
   .option("--cards <n>", "how many issues people open", atLeast(1), 200)
   .option("--workers <n>", "run lanes on this many workers; needs redis-server", atLeast(0), 0)
-  .option("--mishap-every <seconds>", "the mean time between mishaps", atLeast(1), 8)
-  .option("--patience <seconds>", "how long a person waits for a card's next move", atLeast(1), 180)
+  .option("--mishap-every <calls>", "the mean number of API calls between mishaps", atLeast(1), 300)
+  .option("--patience <seconds>", "how long people wait for a card while Laneway writes nothing", atLeast(1), 90)
   .option(
     "--dist <folder>",
     "the build to test",

@@ -78,7 +78,9 @@ export async function causeMishaps(site, cards, { seed, mishapEvery }, over) {
   const random = randomStream(seed, "mishaps");
   const counts = {};
   for (const { name, strike } of deal(random, [...COMMON, ...(site.workers.length > 0 ? FLEET : LOCAL)])) {
-    await delay(random.between(0, 2000 * mishapEvery), null, { signal: over }).catch(() => {});
+    // Counted in calls and not in seconds, so that a slow machine meets as many mishaps as a fast one.
+    const dueAfter = site.github.requests.length + random.between(0, 2 * mishapEvery);
+    while (site.github.requests.length < dueAfter && !over.aborted) await delay(100);
     if (over.aborted) break;
     counts[name] = (counts[name] ?? 0) + 1;
     await strike({ site, random, cards, over });

@@ -6,8 +6,8 @@ import { freePort, Service } from "./service.js";
 
 /** GitHub's minute and hour are this many times shorter here. */
 export const WINDOW_DIVISOR = 600;
-export const SWEEP_EVERY_MS = 2000;
-const CARDS_PER_REPOSITORY = 50;
+export const SWEEP_EVERY_MS = 3000;
+const CARDS_PER_REPOSITORY = 25;
 const RUNS_AT_ONCE = 12;
 
 const FAULTS = {
@@ -77,6 +77,11 @@ export class Site {
     this.github.setFaults({ ...FAULTS, ...more, seed: `${this.seed}:${this.#faultRounds++}` });
   }
 
+  /** When the App last wrote to GitHub, or this time if that is later. */
+  quietSince(time) {
+    return Math.max(time, this.github.requests.findLast(({ write }) => write)?.at ?? 0);
+  }
+
   async close() {
     for (const service of this.services) await service.end("SIGTERM");
     await this.github?.close();
@@ -113,7 +118,7 @@ export class Site {
       minFreeDiskMb: 0,
       concurrency: RUNS_AT_ONCE,
       sweepEvery: `${SWEEP_EVERY_MS}ms`,
-      checkpointEvery: "2s",
+      checkpointEvery: "4s",
       dashboard: { enabled: false },
       budgets: { day: { runs: 100_000 } },
       // Laneway's own pacing is lifted, so that it is GitHub's refusals that it has to obey.

@@ -1,11 +1,13 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
 import { Command } from "commander";
+import { backupCommand } from "./backup.ts";
 import { boardCommand } from "./board.ts";
 import { dashboardCommand } from "./dashboard.ts";
 import { demoCommand } from "./demo.ts";
 import { doctorCommand } from "./doctor.ts";
 import { explainCommand } from "./explain.ts";
+import { gcCommand } from "./gc.ts";
 import { initCommand } from "./init.ts";
 import { logsCommand } from "./logs.ts";
 import { pauseCommand } from "./pause.ts";
@@ -16,6 +18,7 @@ import { simulateCommand } from "./simulate.ts";
 import { startCommand } from "./start.ts";
 import { validateCommand } from "./validate.ts";
 import { workerCommand } from "./worker.ts";
+import { workspaceCommand } from "./workspace.ts";
 
 /** These come from a fault in Laneway, so their stack is worth showing. Any other error carries its cause and fix. */
 const BUGS = [TypeError, RangeError, ReferenceError, SyntaxError];
@@ -41,6 +44,9 @@ program.addCommand(pauseCommand());
 program.addCommand(resumeCommand());
 program.addCommand(reportCommand());
 program.addCommand(dashboardCommand());
+program.addCommand(workspaceCommand());
+program.addCommand(gcCommand());
+program.addCommand(backupCommand());
 program.addCommand(validateCommand());
 program.addCommand(simulateCommand());
 

@@ -1,4 +1,5 @@
 import type { Logger } from "pino";
+import type { Card } from "../board/model/card.ts";
 import type { CardId } from "../board/model/repository.ts";
 import type { Clones, Workspaces } from "../board/ports/git.ts";
 import type { GitHub } from "../board/ports/github.ts";
@@ -27,6 +28,8 @@ export interface Signals {
   /** Resolves when the card's current read, if any, is over. */
   reading(card: CardId): Promise<void>;
   advance(runId: string): void;
+  /** Has the card's workspaces looked at when they are next due. */
+  watch(card: Card): void;
   dispatch(): void;
   send(): void;
 }

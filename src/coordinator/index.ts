@@ -6,9 +6,11 @@ import type { Context, Ports } from "./context.ts";
 import { dispatch } from "./dispatcher.ts";
 import { Driver } from "./driver.ts";
 import { takeNotice } from "./intake.ts";
+import { Reclaimer } from "./reclaimer.ts";
 import { Reconciler } from "./reconciler.ts";
 import { Sender } from "./sender.ts";
 import { settle } from "./settle.ts";
+import { adoptStrays } from "./strays.ts";
 import { Sweeper } from "./sweep.ts";
 
 /** How soon the coordinator acts on what sends it no signal: a pause that lapses, a command, a write that is due. */
@@ -46,6 +48,7 @@ export async function startCoordinator(ports: Ports): Promise<Coordinator> {
       reread: (card, updatedAt) => reconciler.reread(card, updatedAt),
       reading: (card) => reconciler.reading(card),
       advance: (runId) => driver.advance(runId),
+      watch: (card) => reclaimer.watch(card),
       // Dispatching goes first, so that a card that can start at once is never shown as Ready.
       dispatch: coalesced(queueMicrotask, () => guarded(() => dispatch(context, lowDisk))),
       send: coalesced(setImmediate, () => guarded(() => sender.wake())),
@@ -55,6 +58,7 @@ export async function startCoordinator(ports: Ports): Promise<Coordinator> {
   const driver = new Driver(context);
   const sender = new Sender(context);
   const sweeper = new Sweeper(context);
+  const reclaimer = new Reclaimer(context);
   const sweepSoon = coalesced(setImmediate, () => void sweeper.sweep());
 
   async function tick(): Promise<void> {
@@ -63,9 +67,12 @@ export async function startCoordinator(ports: Ports): Promise<Coordinator> {
     guarded(() => store.cards.due(Date.now()).forEach(context.signals.settle));
     context.signals.dispatch();
     context.signals.send();
+    reclaimer.wake();
   }
 
+  await adoptStrays(context);
   takeUpUnfinished(context, driver, reconciler);
+  reclaimer.watchAll();
   await tick();
   sweepSoon();
   const timers = [setInterval(() => void tick(), TICK_MS), setInterval(sweepSoon, config.sweepEvery)];

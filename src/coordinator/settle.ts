@@ -6,6 +6,7 @@ import type { Snapshot } from "../board/model/snapshot.ts";
 import type { Mark, Store } from "../board/ports/store.ts";
 import { type Context, isDirty } from "./context.ts";
 import { loadFacts } from "./facts.ts";
+import { lookAgainSoon } from "./reclaim.ts";
 
 /**
  * Decides on a card and stores the decision in one transaction, which is also the one that consumes its orders.
@@ -58,6 +59,8 @@ function follow(context: Context, before: Card, { card, effects, needsRead }: De
   for (const dependent of finished || differs(card.blockers, before.blockers) ? store.cards.dependents(card) : []) {
     if (cardKey(dependent) !== cardKey(card)) signals.reread(dependent);
   }
+  if (card.closedAt !== null) for (const blocker of before.blockers) lookAgainSoon(store, blocker);
+  signals.watch(card);
   if (card.runId !== null) signals.advance(card.runId);
   if (card.queuedFor !== null || card.column !== before.column || card.runId !== before.runId) signals.dispatch();
   if (effects.length > 0) signals.send();

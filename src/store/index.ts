@@ -17,12 +17,7 @@ export const STORE_FILE = "laneway.db";
 /** Opens the store, creating or upgrading it. Commands may do so while the server runs. */
 export function openStore(dataDir: string): Store {
   mkdirSync(dataDir, { recursive: true, mode: 0o700 });
-  const database = new Database(join(dataDir, STORE_FILE));
-  database.pragma("journal_mode = WAL");
-  // A consumed order must survive a power cut, or its run would be paid for twice.
-  database.pragma("synchronous = FULL");
-  migrate(database);
-
+  const database = connect(join(dataDir, STORE_FILE));
   const sql = new Sql(database);
   return {
     repositories: repositoryStore(sql),
@@ -38,4 +33,23 @@ export function openStore(dataDir: string): Store {
     },
     close: () => database.close(),
   };
+}
+
+function connect(file: string): Database.Database {
+  const database = new Database(file);
+  try {
+    // A consumed order must survive a power cut, or its run would be paid for twice.
+    database.pragma("synchronous = FULL");
+    migrate(database);
+    database.pragma("journal_mode = WAL");
+    return database;
+  } catch (cause) {
+    database.close();
+    if (!(cause instanceof Database.SqliteError && /^SQLITE_(NOTADB|CORRUPT)/.test(cause.code))) throw cause;
+    throw new Error(
+      `${file} is damaged (${cause.message}). Restore a backup, or move it and its -wal and -shm files away: ` +
+        "Laneway then recognises its cards from GitHub.",
+      { cause },
+    );
+  }
 }

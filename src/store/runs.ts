@@ -22,6 +22,9 @@ export function runStore(sql: Sql): RunStore {
       sql.records(
         "SELECT json_object('repositoryId', repository_id, 'lanes', json(holding)) AS json FROM runs WHERE live = 1",
       ),
+    lastStart: (repositoryId) =>
+      sql.row<{ at: number | null }>("SELECT max(started_at) AS at FROM runs WHERE repository_id = ?", repositoryId)
+        ?.at ?? 0,
     forCard: (id) => sql.records(`SELECT json FROM runs WHERE ${THIS_CARD} ORDER BY started_at, rowid`, id),
     since: (time) => sql.eachRecord("SELECT json FROM runs WHERE started_at >= ? ORDER BY started_at DESC", time),
     attachment: (runId, name) =>

@@ -1,11 +1,13 @@
 import type { Card } from "../model/card.ts";
 import type { Handoff } from "../model/handoff.ts";
 import { type WorkspaceRef, workspaceFolder } from "../model/job.ts";
+import type { Hindrance } from "../model/stay.ts";
 import type { Catalogue } from "./catalogue.ts";
 import { join, type Markdown } from "./markdown.ts";
 
 const DAY_MS = 86_400_000;
 const NAMED_IGNORED_FILES = 20;
+const NAMED_DEPENDANTS = 10;
 
 export function describeWorkspace(workspace: WorkspaceRef, retentionMs: number): Handoff["workspace"] {
   if (workspace.kind === "dir") return { kind: "dir" };
@@ -26,6 +28,11 @@ export function whereKept(
     : null;
 }
 
+/** The one that the card's last run used, or after a race the picked lane's. */
+export function latestWorkspace({ workspaces, lastRun }: Card): WorkspaceRef | undefined {
+  return workspaces.findLast((workspace) => workspace.key.endsWith(`-${lastRun?.lane}`)) ?? workspaces.at(-1);
+}
+
 /** Where a card's work is, and when it goes. */
 export function workspaceNotice(
   card: Card,
@@ -34,15 +41,17 @@ export function workspaceNotice(
   removalDate: number | null,
   words: Catalogue,
 ): Markdown | null {
-  const latest =
-    card.workspaces.findLast((workspace) => workspace.key.endsWith(`-${card.lastRun?.lane}`)) ?? card.workspaces.at(-1);
+  const latest = latestWorkspace(card);
   if (!latest) return null;
   const workspace = describeWorkspace(latest, retentionMs);
   const where = whereKept(workspace, latest.key, `${repository}#${card.issue}`, words);
   if (workspace.keptDaysAfterClose === undefined) return where;
-  if (card.keep) return join([where, words.comments.pinned], " ");
-
   const temporary = card.workspaces.some(({ kind }) => kind === "temporary");
+  if (latest.worker) return join([where, words.comments.leftToWorker(temporary)], " ");
+  if (card.keep) return join([where, words.comments.pinned], " ");
+  if (card.overdue && removalDate !== null)
+    return join([where, words.comments.overdue(removalDate, hindranceText(card.overdue.hindrance, words))], " ");
+
   const ignored = card.ignoredFiles?.slice(0, NAMED_IGNORED_FILES) ?? [];
   const unnamed = (card.ignoredFiles?.length ?? 0) - ignored.length;
   return join(
@@ -55,4 +64,10 @@ export function workspaceNotice(
     ],
     " ",
   );
+}
+
+/** The detail of a refusal names paths on the operator's machine, so it stays off GitHub. */
+function hindranceText(hindrance: Hindrance, { comments }: Catalogue): Markdown {
+  if (hindrance.code === "needed") return comments.stillNeeded(hindrance.by.slice(0, NAMED_DEPENDANTS));
+  return hindrance.code === "unpushed" ? comments.holdsUnpushed : comments.undeletable;
 }

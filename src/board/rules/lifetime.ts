@@ -29,6 +29,14 @@ export function archiveWithProjectItem({ card, snapshot, now }: Draft): void {
   if (archived && card.closedAt !== null && !card.keep) card.archivedAt ??= now;
 }
 
+/** However a card came back to life, its next closing starts a new retention period. */
+export function forgetClosing({ card }: Draft): void {
+  if (card.closedAt !== null) return;
+  card.archivedAt = null;
+  card.ignoredFiles = null;
+  delete card.overdue;
+}
+
 /** Tells people the date on which a closed card's workspace goes, once it is known what would go with it. */
 export function announceRemoval(draft: Draft): void {
   const { card, config, repository } = draft;

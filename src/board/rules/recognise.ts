@@ -17,6 +17,7 @@ export function recogniseFromGitHub(draft: Draft): void {
   const { approval, request, runId, split, ...plain } = memo;
   if (draft.run) draft.run = { ...draft.run, halt: { dead: true, shownAtOnce: true }, holding: [], endedAt: now };
   Object.assign(card, plain, { runId: null, unpublishedRunId: null });
+  if (card.headSha !== null) card.safeCommits = [...new Set([...card.safeCommits, card.headSha])];
   card.shown = { status: { commentId: comment.id, body: comment.body, at: now }, labels: [], project: null };
   card.approval = approval && approvalAt(snapshot.issue, approval.by, approval.at, trustsIn(draft));
   card.split = split?.issues.length ? { ...split, subtasks: [] } : null;

@@ -38,6 +38,15 @@ export const comments = {
   removedOn: (time: number, temporary: boolean): Markdown =>
     md`That folder will be deleted on ${day(time)}, ${temporary ? "and its files are not in git: copy what you need" : "unless it holds unpushed work"}. \`/lane keep\` pins it.`,
   pinned: md`That folder is pinned: it stays until \`/lane archive\`.`,
+  leftToWorker: (temporary: boolean): Markdown =>
+    temporary
+      ? md`Its files are not in git, and stay there until the operator removes them.`
+      : md`The worker deletes that copy once it has gone unused and Laneway has its files.`,
+  overdue: (time: number, why: Markdown): Markdown => md`That folder was due to go on ${day(time)}, and stays: ${why}`,
+  stillNeeded: (cards: string[]): Markdown =>
+    md`${codes(cards)} may still need it. It goes when every card that depends on this one is closed.`,
+  holdsUnpushed: md`it holds work that is not on GitHub. Laneway never deletes that: the operator can copy what is needed, and remove the folder.`,
+  undeletable: md`Laneway could not safely delete it. \`laneway gc\` tells the operator why.`,
   ignoredFilesGo: (paths: string[]): Markdown =>
     md`These git-ignored files are in no commit, and will be deleted with the folder: ${codes(paths)}.`,
 

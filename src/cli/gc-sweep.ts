@@ -1,0 +1,93 @@
+import { readdir } from "node:fs/promises";
+import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import type { Card } from "../board/model/card.ts";
+import { workspaceFolder } from "../board/model/job.ts";
+import type { Stay } from "../board/model/stay.ts";
+import type { Store } from "../board/ports/store.ts";
+import type { OperatorConfig } from "../config/operator.ts";
+import { type Finding, type Keeping, lookAgainSoon, reclaim, survey } from "../coordinator/reclaim.ts";
+import { cardNamer, reference } from "../reports/names.ts";
+import { tryLockingDataFolder } from "../store/lock.ts";
+import { filesIn, localWorkspaces } from "./workspace-folder.ts";
+
+/** How long a running server gets to reclaim what is due. */
+const SERVER_PATIENCE_MS = 30_000;
+
+export interface Swept {
+  /** Null for a folder that no card records. */
+  card: string | null;
+  /** Inside the data folder, unless it is the operator's own. */
+  folder: string;
+  /** Null where it was not measured. */
+  bytes: number | null;
+  stay: Stay | null;
+  reclaimed: boolean;
+}
+
+/** Only the holder of the data folder deletes, so that no removal can meet a run that is starting. */
+export async function sweepWorkspaces(store: Store, config: OperatorConfig, dryRun: boolean): Promise<Swept[]> {
+  const keeping = { store, config, workspaces: localWorkspaces(config) };
+  const release = dryRun ? null : tryLockingDataFolder(config.dataDir);
+  const deadline = Date.now() + SERVER_PATIENCE_MS;
+  const swept: Swept[] = [];
+  try {
+    for (const card of store.cards.withWorkspaces().flatMap((id) => store.cards.get(id) ?? [])) {
+      let findings = await (release ? reclaim(keeping, card) : survey(keeping, card));
+      if (!release && !dryRun) findings = await askServer(store, card, findings, deadline);
+      swept.push(...findings.map((finding) => describe(keeping, card, finding)));
+    }
+    return [...swept, ...(await unrecorded(config, swept))];
+  } finally {
+    release?.();
+  }
+}
+
+async function askServer(store: Store, card: Card, findings: Finding[], deadline: number): Promise<Finding[]> {
+  const due = findings.filter(({ stay }) => stay === null);
+  if (due.length === 0) return findings;
+  const askedAt = Date.now();
+  const refusal = (): Stay | null => {
+    const overdue = store.cards.get(card)?.overdue;
+    return overdue && overdue.at >= askedAt ? overdue.hindrance : null;
+  };
+  const remains = (finding: Finding): boolean => isRecorded(store, card, finding);
+
+  lookAgainSoon(store, card);
+  while (due.some(remains) && !refusal() && Date.now() < deadline) await delay(100);
+  return findings.map((finding) => ({ ...finding, stay: finding.stay ?? (remains(finding) ? refusal() : null) }));
+}
+
+function isRecorded(store: Store, card: Card, { workspace }: Finding): boolean {
+  return (
+    store.cards.get(card)?.workspaces.some(({ kind, key }) => kind === workspace.kind && key === workspace.key) ?? false
+  );
+}
+
+function describe({ store, config }: Keeping, card: Card, finding: Finding): Swept {
+  const { workspace, state, stay } = finding;
+  return {
+    card: reference(cardNamer(store)(card)),
+    folder: workspace.kind === "dir" ? (config.lanes[workspace.key]?.dir ?? workspace.key) : workspaceFolder(workspace),
+    bytes: state?.bytes ?? null,
+    stay,
+    reclaimed: stay === null && !isRecorded(store, card, finding),
+  };
+}
+
+/** Folders that no card records, as after the store was lost. Nothing says what they hold, so they stay. */
+async function unrecorded({ dataDir }: OperatorConfig, recorded: Swept[]): Promise<Swept[]> {
+  const namesIn = (folder: string): Promise<string[]> => readdir(join(dataDir, folder)).catch(() => []);
+  const known = new Set(recorded.map(({ folder }) => folder));
+  const stay: Stay = { code: "undeletable", detail: "no card records it. If no run is using it, remove it by hand" };
+  const swept: Swept[] = [];
+  for (const repository of await namesIn("workspaces")) {
+    const folders = (await namesIn(`workspaces/${repository}`)).map((key) => `workspaces/${repository}/${key}`);
+    for (const folder of folders.filter((each) => !known.has(each))) {
+      const files = await filesIn(join(dataDir, folder)).catch(() => null);
+      const bytes = files?.reduce((sum, file) => sum + file.bytes, 0) ?? null;
+      swept.push({ card: null, folder, bytes, stay, reclaimed: false });
+    }
+  }
+  return swept;
+}

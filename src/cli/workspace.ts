@@ -1,0 +1,76 @@
+import { Command } from "commander";
+import {
+  type CardName,
+  type ConfigOptions,
+  configOption,
+  type JsonOptions,
+  jsonOption,
+  parseCardName,
+  printJson,
+} from "./options.ts";
+
+interface WorkspaceOptions extends ConfigOptions, JsonOptions {
+  name?: string;
+}
+
+export function workspaceCommand(): Command {
+  return new Command("workspace")
+    .description("find, list, copy or link the folder that holds a card's work")
+    .addCommand(onCard("path", "print where the folder is").action(showPath))
+    .addCommand(onCard("ls", "list its files, leaving out .git").action(list))
+    .addCommand(
+      onCard("cp", "copy its files, leaving out .git, to where they outlive it")
+        .argument("[destination]", "a new or empty folder (default: REPO-N)")
+        .action(copy),
+    )
+    .addCommand(
+      onCard("link", "make a symbolic link to it, which does not keep it from being reclaimed")
+        .argument("[destination]", "the link to make (default: REPO-N)")
+        .action(link),
+    );
+}
+
+function onCard(name: string, description: string): Command {
+  return new Command(name)
+    .description(description)
+    .argument("<card>", "OWNER/REPO#N", parseCardName)
+    .option("--name <name>", "which of the card's workspaces, where it has several (default: the latest)")
+    .addOption(jsonOption())
+    .addOption(configOption());
+}
+
+async function showPath(card: CardName, options: WorkspaceOptions): Promise<void> {
+  const { findWorkspace } = await import("./workspace-folder.ts");
+  const found = await findWorkspace(card, options);
+  if (options.json) printJson(found);
+  else console.log(found.path);
+}
+
+async function list(card: CardName, options: WorkspaceOptions): Promise<void> {
+  const { findWorkspace, filesIn, formatBytes } = await import("./workspace-folder.ts");
+  const { align, printPlainJson } = await import("./terminal.ts");
+  const files = await filesIn((await findWorkspace(card, options)).path);
+  if (options.json) printPlainJson(files);
+  else console.log(align(files.map(({ path, bytes }) => [formatBytes(bytes), path])).join("\n") || "No files.");
+}
+
+async function copy(card: CardName, destination: string | undefined, options: WorkspaceOptions): Promise<void> {
+  const { copyFiles, findWorkspace } = await import("./workspace-folder.ts");
+  const { path } = await findWorkspace(card, options);
+  report(await copyFiles(path, destination ?? defaultName(card)), options);
+}
+
+async function link(card: CardName, destination: string | undefined, options: WorkspaceOptions): Promise<void> {
+  const { findWorkspace, linkTo } = await import("./workspace-folder.ts");
+  const { path } = await findWorkspace(card, options);
+  report(await linkTo(path, destination ?? defaultName(card)), options);
+}
+
+function defaultName({ repository, number }: CardName): string {
+  return `${repository.split("/")[1]}-${number}`;
+}
+
+function report(path: string, options: JsonOptions): void {
+  if (options.json) printJson({ path });
+  else console.log(path);
+}
