@@ -3,7 +3,7 @@ import { bareResult, type Job, type StepResult } from "../board/model/job.ts";
 import type { Runner, StepListener } from "../board/ports/runner.ts";
 import type { Lane } from "./agents/lane.ts";
 import { learnSecrets } from "./output/known-secrets.ts";
-import { pruneJournals } from "./step/journal.ts";
+import { pruneJournals, unfinishedJobs } from "./step/journal.ts";
 import { recoverStep } from "./step/recover.ts";
 import { runStep } from "./step/run.ts";
 import { createStep, messageOf, type Services, type Step, stepsFolder } from "./step/step.ts";
@@ -60,6 +60,7 @@ export function createLocalRunner(services: LocalRunnerOptions): Runner {
       return begin(job, listener, (step) => runStep(step, turn));
     },
     recover: (job, listener) => begin(job, listener, recoverStep),
+    unfinished: () => unfinishedJobs(stepsFolder(config)),
     stop,
     serves: (lane) => Object.hasOwn(config.lanes, lane),
     async close(): Promise<void> {

@@ -1,5 +1,5 @@
 import type { Conversation, Progress } from "../../board/model/job.ts";
-import { endOf, lastLine } from "../output/lines.ts";
+import { endOf, extend, lastLine } from "../output/lines.ts";
 import type { Stream } from "../process/keeper.ts";
 import type { Agent, ModelError, Observation } from "./agent.ts";
 import { Meter } from "./meter.ts";
@@ -67,8 +67,8 @@ export class Transcript {
 
   #readText(stream: Stream, lines: string): void {
     const shown = this.show(lines);
-    if (stream === "stderr") this.complaints = endOf(this.complaints + shown, EXCERPT_LENGTH);
-    else this.message = endOf(this.message + shown, EXCERPT_LENGTH);
+    if (stream === "stderr") this.complaints = extend(this.complaints, shown, EXCERPT_LENGTH);
+    else this.message = extend(this.message, shown, EXCERPT_LENGTH);
     if (this.agent.observe === null) this.#activity = firstLine(lastLine(shown)) || this.#activity;
   }
 
@@ -78,7 +78,7 @@ export class Transcript {
     this.succeeded = seen.succeeded ?? this.succeeded;
     this.retryAt = seen.retryAt ?? this.retryAt;
 
-    if (seen.fragment !== undefined) this.#fragments = endOf(this.#fragments + seen.fragment, LONGEST_MESSAGE);
+    if (seen.fragment !== undefined) this.#fragments = extend(this.#fragments, seen.fragment, LONGEST_MESSAGE);
     else this.#say(seen.message ?? this.#fragments);
     if (seen.activity) this.#activity = firstLine(this.show(`${seen.activity}\n`));
     if (seen.output?.trim()) this.show(`${endOf(seen.output.trimEnd(), EXCERPT_LENGTH)}\n`);

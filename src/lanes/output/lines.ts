@@ -9,6 +9,11 @@ export function endOf(text: string, limit: number): string {
   return `…${text.slice(1 - limit).replace(BROKEN_WORD, "")}`;
 }
 
+/** The end of two texts joined, without copying a long second one only to drop most of it. */
+export function extend(tail: string, text: string, limit: number): string {
+  return endOf(tail + endOf(text, limit), limit);
+}
+
 /** Turns chunks into blocks of whole lines, so that no reader sees half an event or half a secret. */
 export class LineBuffer {
   #unfinished = "";

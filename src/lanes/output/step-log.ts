@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import type { RunLogs, Secrets } from "../../board/ports/runner.ts";
-import { endOf } from "./lines.ts";
+import { extend } from "./lines.ts";
 
 /** How much of the end of the output a result carries. */
 export const TAIL_LENGTH = 6000;
@@ -23,7 +23,7 @@ export class StepLog {
   write(lines: string): string {
     const shown = this.secrets.redact(stripVTControlCharacters(lines));
     this.logs.append(this.runId, shown);
-    this.#tail = endOf(this.#tail + shown, TAIL_LENGTH);
+    this.#tail = extend(this.#tail, shown, TAIL_LENGTH);
     return shown;
   }
 

@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { readdir, rm, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
-import { bareResult, type StepResult, stepResultSchema } from "../../board/model/job.ts";
+import { bareResult, type Job, jobSchema, type StepResult, stepResultSchema } from "../../board/model/job.ts";
 
 const FILE = "journal.json";
 /** A server that was down for longer than this finds its steps interrupted, and their work still in the workspace. */
@@ -11,6 +11,8 @@ const KEPT_FOR_MS = 7 * 24 * 60 * 60 * 1000;
 const entrySchema = z.object({
   /** `ended`: the programs are gone and the ending is known. `done`: the result is whole. */
   phase: z.enum(["preparing", "running", "ended", "done"]),
+  /** Kept so that the step can be ended and saved even if the store no longer knows it. */
+  job: jobSchema.optional(),
   startedAt: z.number(),
   /** Whether an agent was let loose on the workspace. */
   touched: z.boolean(),
@@ -62,6 +64,13 @@ export class Journal {
       // On a full disk the step goes on; after a crash it would be recovered from the last entry that fitted.
     }
   }
+}
+
+export async function unfinishedJobs(steps: string): Promise<Job[]> {
+  return (await readdir(steps).catch(() => [])).flatMap((jobId) => {
+    const journal = new Journal(join(steps, jobId));
+    return journal.load() && journal.entry.phase !== "done" ? (journal.entry.job ?? []) : [];
+  });
 }
 
 export async function pruneJournals(steps: string, isLive: (jobId: string) => boolean): Promise<void> {

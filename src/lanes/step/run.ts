@@ -18,7 +18,7 @@ export async function runStep(step: Step, turn: Turn): Promise<StepResult> {
   let outcome: Partial<StepResult>;
   try {
     await rm(step.places.files, { recursive: true, force: true });
-    step.journal.record({ phase: "preparing" });
+    step.journal.record({ phase: "preparing", job: step.job });
     const work = workOf(step, turn);
     workspace = await step.workspaces.open(step.job);
     outcome = await perform({ ...step, workspace }, work);

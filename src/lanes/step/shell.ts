@@ -3,7 +3,7 @@ import type { CheckResult, CheckWork, Job, StepResult } from "../../board/model/
 import { UNKNOWN_USAGE } from "../../board/model/usage.ts";
 import { exit, type Verdict } from "../agents/verdict.ts";
 import { inheritedVariables } from "../environment.ts";
-import { endOf } from "../output/lines.ts";
+import { extend } from "../output/lines.ts";
 import { TAIL_LENGTH } from "../output/step-log.ts";
 import { reportProgress } from "./progress.ts";
 import type { OpenStep } from "./step.ts";
@@ -67,7 +67,7 @@ async function runShell(
     timeoutMs,
     idleTimeoutMs: Number.POSITIVE_INFINITY,
     onOutput(_stream, lines): void {
-      output = endOf(output + step.log.write(lines), TAIL_LENGTH);
+      output = extend(output, step.log.write(lines), TAIL_LENGTH);
     },
   });
   return { ...ended, output: output.trim() };
