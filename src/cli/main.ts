@@ -9,6 +9,7 @@ import { doctorCommand } from "./doctor.ts";
 import { explainCommand } from "./explain.ts";
 import { gcCommand } from "./gc.ts";
 import { initCommand } from "./init.ts";
+import { loginCommand } from "./login.ts";
 import { logsCommand } from "./logs.ts";
 import { pauseCommand } from "./pause.ts";
 import { reportCommand } from "./report.ts";
@@ -34,6 +35,7 @@ const program = new Command("laneway").description(description).version(version)
 program.addCommand(demoCommand());
 program.addCommand(initCommand());
 program.addCommand(doctorCommand());
+program.addCommand(loginCommand());
 program.addCommand(startCommand());
 program.addCommand(workerCommand());
 program.addCommand(boardCommand());

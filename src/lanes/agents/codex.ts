@@ -49,7 +49,9 @@ function invoke(setting: Setting): Invocation {
 }
 
 function sandboxArguments({ mode, writable, network }: Setting): string[] {
-  if (mode === "work") return ["--sandbox", "workspace-write", ...writable.flatMap((folder) => ["--add-dir", folder])];
+  // Not `--add-dir`: a resumed conversation keeps those folders, and one that has gone fails every command.
+  const roots = `sandbox_workspace_write.writable_roots=${JSON.stringify(writable)}`;
+  if (mode === "work") return ["--sandbox", "workspace-write", "-c", roots];
   // In a read-only workspace `workspace-write` fails every command, and `read-only` would refuse the result file.
   const writes = ["/tmp", ...writable].map((folder) => `${JSON.stringify(folder)}="write"`);
   const profile = `{filesystem={":root"="read",${writes.join(",")}},network={enabled=${network}}}`;
