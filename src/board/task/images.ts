@@ -7,12 +7,14 @@ const IMAGE = /!\[\]\((\S+?)\)|!\[\]\[([^\]\n]+)\]|<img src=["'](\S+?)["']/gi;
 const DEFINITION = /^[ >]*\[([^\]\n]+)\]: (\S+)/gm;
 
 /** The images in text that a writer wrote or approved. */
-export function imageUrls({ body, comments }: Brief, instruction = ""): string[] {
-  const texts = [body, ...comments.map((remark) => remark.text), instruction];
+export function imageUrls({ body, comments, feedback }: Brief, instruction = ""): string[] {
+  const texts = [body, ...[...comments, ...feedback].map((remark) => remark.text), instruction];
   return [...new Set(texts.flatMap(imagesIn))].slice(0, MOST_IMAGES);
 }
 
 function imagesIn(text: string): string[] {
-  const defined = new Map([...text.matchAll(DEFINITION)].map(([, label, url]) => [label, url]));
-  return [...text.matchAll(IMAGE)].flatMap(([, inline, label, html]) => inline ?? html ?? defined.get(label) ?? []);
+  const defined = new Map([...text.matchAll(DEFINITION)].map(([, label, url]) => [label?.toLowerCase(), url]));
+  return [...text.matchAll(IMAGE)].flatMap(
+    ([, inline, label, html]) => inline ?? html ?? defined.get(label?.toLowerCase()) ?? [],
+  );
 }
