@@ -55,6 +55,7 @@ export default async function laneway(app: Probot, { config, environment }: Sett
           workerToken,
           bundles,
           gitTokens,
+          baseBranch: (job) => store.runs.get(job.runId)?.terms.base ?? null,
           supplies,
           logs,
           secrets,

@@ -9,6 +9,8 @@ import { type Pace, WriteQueue } from "./write-queue.ts";
 
 /** Well under the hundred requests at once that GitHub allows. */
 const CONCURRENT_READS = 16;
+/** GitHub allows 2,000 queries a minute. Spread evenly, they leave time to answer the webhooks that led to them. */
+const QUERY_PACE = { intervalCap: 10, interval: 300 };
 
 export interface ClientSettings {
   baseUrl: string;
@@ -30,6 +32,7 @@ export class Client {
   readonly writes: WriteQueue;
   readonly baseUrl: string;
   readonly #reads = new PQueue({ concurrency: CONCURRENT_READS });
+  readonly #queries: PQueue;
   readonly #wire: Wire;
   readonly #graphqlRoute: string;
 
@@ -37,6 +40,7 @@ export class Client {
     this.limits = new Limits(pace.windowDivisor, closed);
     this.writes = new WriteQueue(pace, this.limits, closed);
     this.baseUrl = baseUrl;
+    this.#queries = new PQueue({ ...QUERY_PACE, interval: QUERY_PACE.interval / pace.windowDivisor });
     this.#wire = wire;
     this.#graphqlRoute = `POST ${baseUrl.replace(/\/api\/v3$/, "/api")}/graphql`;
   }
@@ -57,7 +61,9 @@ export class Client {
     variables: Params,
     priority?: Priority,
   ): Promise<{ data: T; at: number }> {
-    const reply = await this.rest(this.#graphqlRoute, { query: operation.document, variables }, priority);
+    const send = (): Promise<Reply> =>
+      this.rest(this.#graphqlRoute, { query: operation.document, variables }, priority);
+    const reply = await (priority ? send() : this.#queries.add(send, { throwOnTimeout: true }));
     const { data, errors } = parse(graphqlEnvelope, reply.data);
     const error = errors.find((candidate) => !operation.tolerates?.(candidate));
     if (error) throw graphqlTrouble(error);

@@ -1,4 +1,4 @@
-import { devNull } from "node:os";
+import { availableParallelism, devNull } from "node:os";
 import { delimiter, isAbsolute } from "node:path";
 
 export type Settings = Record<string, string>;
@@ -13,6 +13,11 @@ const INHERITED = [
 /** A transfer that moves nothing for this long is given up. */
 const STALL_SECONDS = 60;
 
+/** Writing files is most of a large checkout. Past a few writers the disk is the limit. */
+const CHECKOUT_WORKERS = Math.min(availableParallelism(), 4);
+/** With fewer files than this, starting the writers costs more than they save. */
+const PARALLEL_CHECKOUT_FILES = 1000;
+
 const ISOLATION = {
   HOME: devNull,
   LC_ALL: "C",
@@ -26,6 +31,8 @@ const ISOLATION = {
 };
 
 const SETTINGS: Settings = {
+  "checkout.workers": String(CHECKOUT_WORKERS),
+  "checkout.thresholdForParallelism": String(PARALLEL_CHECKOUT_FILES),
   "core.hooksPath": devNull,
   "core.fsmonitor": "false",
   "core.fsync": "objects,reference",

@@ -1,9 +1,5 @@
-import type { Readable } from "node:stream";
-import { execa, type Options } from "execa";
 import { gitEnvironment, type Settings } from "./environment.ts";
-
-/** No call may hold a repository's lock for ever. This allows for the first fetch of a very large one. */
-const TIMEOUT_MS = 30 * 60_000;
+import { type GitProcess, readAll, startGit } from "./process.ts";
 
 export interface GitOptions {
   cwd?: string;
@@ -49,14 +45,12 @@ export class Git {
 
   async run(args: string[], options: GitOptions = {}): Promise<GitResult> {
     const merged = this.#merged(options);
-    const result = await execa("git", args, { ...processOptions(merged), encoding: "buffer" });
-    const stdout = Buffer.from(result.stdout ?? []);
-    const stderr = Buffer.from(result.stderr ?? []).toString();
-    if (result.exitCode === undefined) throw new GitError(args[0] ?? "", `${result.shortMessage}\n${stderr}`);
-    if (result.exitCode !== 0 && !merged.answers?.includes(result.exitCode)) {
+    const child = start(args, merged);
+    const [stdout, { exitCode, stderr }] = await Promise.all([readAll(child.stdout), child.ended]);
+    if (exitCode === null || (exitCode !== 0 && !merged.answers?.includes(exitCode))) {
       throw new GitError(args[0] ?? "", stderr, stdout.toString());
     }
-    return { exitCode: result.exitCode, stdout, stderr };
+    return { exitCode, stdout, stderr };
   }
 
   async text(args: string[], options?: GitOptions): Promise<string> {
@@ -77,14 +71,14 @@ export class Git {
 
   /** Output of any size. Git is ended if the reader stops early. */
   async *stream(args: string[], options: GitOptions = {}): AsyncGenerator<Buffer> {
-    const child = execa("git", args, { ...processOptions(this.#merged(options)), buffer: { stdout: false } });
+    const child = start(args, this.#merged(options));
     try {
-      yield* child.stdout as Readable;
-      const result = await child;
-      if (result.failed) throw new GitError(args[0] ?? "", String(result.stderr || result.shortMessage));
+      yield* child.stdout;
+      const { exitCode, stderr } = await child.ended;
+      if (exitCode !== 0) throw new GitError(args[0] ?? "", stderr);
     } finally {
       child.kill();
-      await child;
+      await child.ended;
     }
   }
 
@@ -98,22 +92,8 @@ export class Git {
   }
 }
 
-type ProcessOptions = Pick<
-  Options,
-  "cwd" | "env" | "extendEnv" | "input" | "stdin" | "maxBuffer" | "stripFinalNewline" | "timeout"
->;
-
-function processOptions({ cwd, env, settings, input }: GitOptions): ProcessOptions & { reject: false } {
-  return {
-    cwd,
-    env: { ...gitEnvironment(settings), ...env },
-    extendEnv: false,
-    ...(input?.length ? { input } : { stdin: "ignore" }),
-    maxBuffer: Number.POSITIVE_INFINITY,
-    reject: false,
-    timeout: TIMEOUT_MS,
-    stripFinalNewline: false,
-  };
+function start(args: string[], { cwd, env, settings, input }: GitOptions): GitProcess {
+  return startGit(args, { cwd, env: { ...gitEnvironment(settings), ...env }, input });
 }
 
 export function splitFields(output: Buffer): string[] {
