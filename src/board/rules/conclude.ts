@@ -8,6 +8,7 @@ import { pullRequestOf } from "../model/facts.ts";
 import { type Conclusion, jobsOf, type Run, spendSoFar } from "../model/run.ts";
 import { addSpend } from "../model/usage.ts";
 import { type Draft, once, trustsIn } from "./draft.ts";
+import { takenBy } from "./taken.ts";
 
 const REMEMBERED_HEADS = 10;
 const RESULT_SUMMARY_LIMIT = 4000;
@@ -26,6 +27,7 @@ export function concludeRun(draft: Draft): void {
   card.spend = addSpend(card.spend, spendSoFar(run, now));
   card.lastRun = { attempt: conclusion.handoff.attempt, lane: conclusion.handoff.lane, endedAt: now };
   keepWork(draft, run, conclusion);
+  if (card.rest.reason.code === "taken") card.rest.reason = takenBy(card.rest.reason.params.by, card);
 
   const again = conclusion.next === "retry" || conclusion.next === "escalate";
   if (again && !run.halt) {

@@ -4,6 +4,7 @@ import { openPullRequestNumber } from "../../model/facts.ts";
 import type { Run } from "../../model/run.ts";
 import type { Order } from "../../orders/order.ts";
 import { activeRun, bringToRest, type Draft, isIdle } from "../draft.ts";
+import { takenBy } from "../taken.ts";
 import type { Verdict } from "./verb.ts";
 
 const NOTE_LIMIT = 1000;
@@ -43,7 +44,7 @@ export function block(draft: Draft, order: Order): Verdict {
 export function take(draft: Draft, order: Order): Verdict {
   if (draft.snapshot.issue.state !== "open") return "closed";
   if (draft.card.rest.column === "done") return "done";
-  bringToRest(draft, "blocked", because("taken", { by: order.actor.login, checkout: null }), haltFor(order));
+  bringToRest(draft, "blocked", takenBy(order.actor.login, draft.card), haltFor(order));
   draft.statusRequests.push(order);
   return null;
 }
