@@ -19,7 +19,7 @@ type Handler = (request: IncomingMessage, response: ServerResponse) => unknown;
 /** Runs the App behind its HTTP routes. It listens only once it is ready. */
 export async function startServer(settings: Settings): Promise<Server> {
   const { config, environment } = settings;
-  const log = pino({ name: "laneway", level: environment.logLevel });
+  const log = pino({ level: environment.logLevel });
   const probot = await createProbotFor({ ...environment, log });
   await probot.ready();
   const app = await laneway(probot, settings);
@@ -67,6 +67,12 @@ function route(request: IncomingMessage, response: ServerResponse, webhooks: Han
 async function relay(source: string, target: string, log: Logger): Promise<() => void> {
   const { default: SmeeClient } = await import("smee-client");
   const logger = { info: log.debug.bind(log), error: log.warn.bind(log) };
-  const events = new SmeeClient({ source, target, logger }).start();
+  // Anybody can post to a channel, and the client would let a malformed message end the process.
+  class Relay extends SmeeClient {
+    override onmessage(message: MessageEvent): Promise<void> {
+      return super.onmessage(message).catch(logger.error);
+    }
+  }
+  const events = new Relay({ source, target, logger }).start();
   return () => events.close();
 }
