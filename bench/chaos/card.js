@@ -2,7 +2,7 @@ import { existsSync, readFileSync, renameSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 
-const LOOK_EVERY_MS = 700;
+const LOOK_EVERY_MS = 300;
 const MOST_PATIENCE_MS = 10 * 60_000;
 const LABELS = { review: "review-required" };
 
@@ -115,7 +115,7 @@ export class Card {
 
   /** Waits for the ordered run's handoff and then for its column, which it gives. */
   async handsOff(...columns) {
-    await this.#until(`hand off for ${columns.join(" or ")}`, async () => {
+    await this.#untilShown(`hand off for ${columns.join(" or ")}`, "/comments", async () => {
       const ran = this.journal().map(({ run }) => run);
       const latest = ran.findLast((run) => !this.earlierRuns.has(run));
       return latest && (await this.handoffs()).some(({ runId }) => runId === latest);
@@ -124,11 +124,23 @@ export class Card {
   }
 
   async reaches(...columns) {
-    this.expected = await this.#until(`reach ${columns.join(" or ")}`, async () => {
+    this.expected = await this.#untilShown(`reach ${columns.join(" or ")}`, "/labels", async () => {
       const shown = (await this.columns()).join();
       return columns.find((column) => labelOf(column) === shown);
     });
     return this.expected;
+  }
+
+  /** Looks again only once the App has written to this part of the issue, which keeps a long run cheap. */
+  #untilShown(what, part, condition) {
+    const { requests } = this.site.github;
+    const prefix = `/repos/${this.repository.repo}/issues/${this.number}${part}`;
+    let seen = null;
+    return this.#until(what, () => {
+      const changed = seen === null || requests.slice(seen).some(({ write, path }) => write && path.startsWith(prefix));
+      seen = requests.length;
+      return changed && condition();
+    });
   }
 
   async #until(what, condition) {

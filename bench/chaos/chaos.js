@@ -10,7 +10,7 @@ import { STORIES } from "./stories.js";
 /** How many cards people are busy with at once. */
 const PEOPLE = 24;
 /** With no write for this long, Laneway is taken to have finished. */
-const QUIET_MS = 2 * SWEEP_EVERY_MS;
+const QUIET_MS = 1.5 * SWEEP_EVERY_MS;
 
 /** Tells every card's story under faults, lets things settle without them, and checks what is left. */
 export async function runChaos(site, options) {

@@ -10,6 +10,7 @@ const START_PATIENCE_MS = 120_000;
 /** A program that is ended and started again, with all its output in one log file. */
 export class Service {
   #child = null;
+  #closed = false;
   /** How often it exited without being told to. */
   crashes = 0;
 
@@ -19,14 +20,15 @@ export class Service {
   }
 
   async start() {
+    if (this.#closed) return;
     const log = openSync(this.logFile, "a");
     const logged = statSync(this.logFile).size;
     const [program, ...args] = this.command;
     const env = { PATH: process.env.PATH, HOME: this.folder, ...this.env };
     const child = spawn(program, args, { cwd: this.folder, env, stdio: ["ignore", log, log] });
     closeSync(log);
-    await once(child, "spawn");
     this.#child = child;
+    await once(child, "spawn");
     child.once("exit", () => {
       if (this.#child !== child) return;
       this.#child = null;
@@ -45,6 +47,12 @@ export class Service {
     const child = this.#child;
     this.#child = null;
     if (child?.kill(signal)) await once(child, "exit");
+  }
+
+  /** Ends it for good, even if a mishap is about to start it again. */
+  close() {
+    this.#closed = true;
+    return this.end("SIGTERM");
   }
 
   /** What it logged at the level `error` or above. */

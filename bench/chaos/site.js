@@ -6,8 +6,8 @@ import { freePort, Service } from "./service.js";
 
 /** GitHub's minute and hour are this many times shorter here. */
 export const WINDOW_DIVISOR = 600;
-export const SWEEP_EVERY_MS = 3000;
-const CARDS_PER_REPOSITORY = 25;
+export const SWEEP_EVERY_MS = 4000;
+const CARDS_PER_REPOSITORY = 40;
 const RUNS_AT_ONCE = 12;
 
 const FAULTS = {
@@ -83,7 +83,7 @@ export class Site {
   }
 
   async close() {
-    for (const service of this.services) await service.end("SIGTERM");
+    for (const service of this.services) await service.close();
     await this.github?.close();
   }
 

@@ -30,7 +30,8 @@ export interface Signals {
   advance(runId: string): void;
   /** Has the card's workspaces looked at when they are next due. */
   watch(card: Card): void;
-  dispatch(): void;
+  /** Looks for cards to start. It must be told of any queued card that has changed. */
+  dispatch(changed?: CardId): void;
   send(): void;
 }
 

@@ -3,7 +3,7 @@ import type { CardId } from "../board/model/repository.ts";
 import { cardKey } from "../board/model/repository.ts";
 import type { Notice } from "../board/ports/github.ts";
 import type { Context, Ports } from "./context.ts";
-import { dispatch } from "./dispatcher.ts";
+import { Dispatcher } from "./dispatcher.ts";
 import { Driver } from "./driver.ts";
 import { takeNotice } from "./intake.ts";
 import { Reclaimer } from "./reclaimer.ts";
@@ -49,8 +49,10 @@ export async function startCoordinator(ports: Ports): Promise<Coordinator> {
       reading: (card) => reconciler.reading(card),
       advance: (runId) => driver.advance(runId),
       watch: (card) => reclaimer.watch(card),
-      // Dispatching goes first, so that a card that can start at once is never shown as Ready.
-      dispatch: coalesced(queueMicrotask, () => guarded(() => dispatch(context, lowDisk))),
+      dispatch(changed): void {
+        if (changed) dispatcher.noteChange(changed);
+        dispatchSoon();
+      },
       send: coalesced(setImmediate, () => guarded(() => sender.wake())),
     },
   };
@@ -59,6 +61,9 @@ export async function startCoordinator(ports: Ports): Promise<Coordinator> {
   const sender = new Sender(context);
   const sweeper = new Sweeper(context);
   const reclaimer = new Reclaimer(context);
+  const dispatcher = new Dispatcher(context);
+  // Dispatching goes before sending, so that a card that can start at once is never shown as Ready.
+  const dispatchSoon = coalesced(queueMicrotask, () => guarded(() => dispatcher.dispatch(lowDisk)));
   const sweepSoon = coalesced(setImmediate, () => void sweeper.sweep());
 
   async function tick(): Promise<void> {

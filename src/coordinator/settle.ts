@@ -62,6 +62,6 @@ function follow(context: Context, before: Card, { card, effects, needsRead }: De
   if (card.closedAt !== null) for (const blocker of before.blockers) lookAgainSoon(store, blocker);
   signals.watch(card);
   if (card.runId !== null) signals.advance(card.runId);
-  if (card.queuedFor !== null || card.column !== before.column || card.runId !== before.runId) signals.dispatch();
+  if (card.queuedFor !== null || card.column !== before.column || card.runId !== before.runId) signals.dispatch(card);
   if (effects.length > 0) signals.send();
 }

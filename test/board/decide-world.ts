@@ -201,7 +201,7 @@ export class World {
       compose: () => ({ kind: "commit", commit: this.#sha() }),
       diff: () => [{ path: "hello.txt", added: 1, removed: 0, change: "added" }],
       patch: () => "",
-      overlaps: () => [],
+      overlaps: () => ({ tried: [], conflicting: [] }),
       push: () => ({ kind: halt?.dead ? "withheld" : "pushed" }),
       "pull-request": () => ({ kind: "open", number: input.number ?? this.#openPull(), draft: false }),
     };

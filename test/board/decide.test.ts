@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { World } from "./decide-world.ts";
 
 const READER = { login: "reader", kind: "person" };
+const HISTORIES = Number(process.env.HISTORIES ?? 40);
 const ACTIVE = ["ready", "running"];
 
 function labelOf(column) {
@@ -98,8 +99,8 @@ function play(world, move) {
   world.settle();
 }
 
-function holds(arbitraries, predicate) {
-  fc.assert(fc.property(...arbitraries, predicate), { seed: 20_260_101, numRuns: Number(process.env.RUNS ?? 60) });
+function holds(arbitraries, predicate, examples = []) {
+  fc.assert(fc.property(...arbitraries, predicate), { seed: 20_260_101, numRuns: HISTORIES, examples });
 }
 
 test("after every move the card is where the model says, and shows it with one label", () => {
@@ -151,21 +152,29 @@ test("however far Laneway is behind people, it keeps its promises and comes to r
 });
 
 test("a store that is lost, or restored from any earlier moment, replays no order", () => {
-  holds([history, fc.option(fc.nat())], (moves, moment) => {
-    const world = new World();
-    const backups = [world.backUp()];
-    for (const move of moves) {
-      play(world, move);
-      backups.push(world.backUp());
-    }
-    const { column, spend, pullRequest, revision } = world.card;
-    const writes = world.written.length;
+  const examples = [
+    [["/lane run", "a reader's /lane run"], null],
+    [["close as not planned", "/lane run", "reopen"], null],
+  ];
+  holds(
+    [history, fc.option(fc.nat())],
+    (moves, moment) => {
+      const world = new World();
+      const backups = [world.backUp()];
+      for (const move of moves) {
+        play(world, move);
+        backups.push(world.backUp());
+      }
+      const { column, spend, pullRequest, revision } = world.card;
+      const writes = world.written.length;
 
-    world.restore(moment === null ? undefined : backups[moment % backups.length]);
-    const runWasLost = column === "running" && world.card.revision < revision;
-    play(world, "a week passes");
+      world.restore(moment === null ? undefined : backups[moment % backups.length]);
+      const runWasLost = column === "running" && world.card.revision < revision;
+      play(world, "a week passes");
 
-    expect(world.card).toMatchObject({ column: runWasLost ? "blocked" : column, spend, pullRequest });
-    if (column !== null) expect(world.written.slice(writes).filter(({ type }) => type === "comment")).toEqual([]);
-  });
+      expect(world.card).toMatchObject({ column: runWasLost ? "blocked" : column, spend, pullRequest });
+      if (column !== null) expect(world.written.slice(writes).filter(({ type }) => type === "comment")).toEqual([]);
+    },
+    examples,
+  );
 });

@@ -13,6 +13,7 @@ const reasonSchema = z.custom<Reason>((value) => {
 
 /** The part of a card that its status comment carries, so that a lost or restored store replays nothing. */
 const memoSchema = z.object({
+  repositoryId: z.number(),
   revision: z.int(),
   watermark: z.object({ at: z.number(), keys: z.record(z.string(), z.number()) }),
   refused: z.array(z.string()),
@@ -58,6 +59,11 @@ export function readMemo(body: string): Memo | null {
   } catch {
     return null;
   }
+}
+
+/** Every decision asks for this, so it is read without parsing the rest. Zero where there is no memo. */
+export function memoRevision(body: string): number {
+  return Number(/^<!-- laneway:memo \{"revision":(\d+)/m.exec(body)?.[1] ?? 0);
 }
 
 export function withoutMemo(body: string): string {

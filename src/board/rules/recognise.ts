@@ -1,8 +1,10 @@
-import { statusComment } from "../messages/markers.ts";
-import { readMemo } from "../messages/memo.ts";
+import { issueComments, markerOf, noteMarker, statusComment } from "../messages/markers.ts";
+import { type Memo, readMemo } from "../messages/memo.ts";
 import { because } from "../messages/reason.ts";
 import { newRequest } from "../model/card.ts";
 import { approvalAt } from "../orders/approval.ts";
+import { consume } from "../orders/order.ts";
+import { pendingOrders } from "../orders/pending.ts";
 import { type Draft, trustsIn } from "./draft.ts";
 import { ordinaryPurpose } from "./verbs/requests.ts";
 
@@ -10,9 +12,16 @@ import { ordinaryPurpose } from "./verbs/requests.ts";
 export function recogniseFromGitHub(draft: Draft): void {
   const { card, snapshot, now } = draft;
   const comment = statusComment(snapshot);
-  if (!comment) return;
+  if (!comment) {
+    consumeAnsweredOrders(draft);
+    return;
+  }
   const memo = readMemo(comment.body);
   if (!memo || memo.revision <= card.revision) return;
+  if (memo.repositoryId !== card.repositoryId) {
+    takeInTransferred(draft, memo);
+    return;
+  }
 
   const { approval, request, runId, split, ...plain } = memo;
   if (draft.run) draft.run = { ...draft.run, halt: { dead: true, shownAtOnce: true }, holding: [], endedAt: now };
@@ -29,4 +38,19 @@ export function recogniseFromGitHub(draft: Draft): void {
   if (runId !== null) card.rest = { column: "blocked", reason: because("storeLost") };
   else if (tampered) card.rest.reason = because("storeLost");
   card.reason = card.rest.reason;
+}
+
+/** An issue that never joined the board has no status comment, so only Laneway's answers say what it has dealt with. */
+function consumeAnsweredOrders(draft: Draft): void {
+  const answers = new Set(issueComments(draft.snapshot).flatMap((comment) => markerOf(comment) ?? []));
+  for (const order of answers.size > 0 ? pendingOrders(draft, draft.config) : []) {
+    if (answers.has(noteMarker(order.key))) draft.card.watermark = consume(draft.card.watermark, order);
+  }
+}
+
+/** Its branch, pull request and approval belong to the old repository. Its comments have new keys, and must not act again. */
+function takeInTransferred({ card }: Draft, { revision, watermark, spend, forgiven, lane, closedAt, rest }: Memo): void {
+  Object.assign(card, { revision: revision + 1, spend, forgiven, lane, closedAt });
+  card.watermark = { at: Math.max(watermark.at, ...Object.values(watermark.keys)) + 1, keys: {} };
+  card.rest = closedAt === null ? { column: "blocked", reason: because("gone", { how: "transferred" }) } : rest;
 }

@@ -1,6 +1,6 @@
 import { paragraphs } from "../../messages/markdown.ts";
 import { STATUS_MARKER, statusComment } from "../../messages/markers.ts";
-import { readMemo, withoutMemo, writeMemo } from "../../messages/memo.ts";
+import { memoRevision, withoutMemo, writeMemo } from "../../messages/memo.ts";
 import { progressText, statusText } from "../../messages/status.ts";
 import type { Priority } from "../../model/effect.ts";
 import { isEditedSince } from "../../orders/approval.ts";
@@ -47,7 +47,7 @@ export function mirrorStatus(draft: Draft): void {
 
 /** Of the memo only the revision counts, so that orders which were refused cause no edit. */
 function stateOf(body: string): string {
-  return `${readMemo(body)?.revision} ${withoutMemo(body).split(PROGRESS_MARKER)[0]?.trim()}`;
+  return `${memoRevision(body)} ${withoutMemo(body).split(PROGRESS_MARKER)[0]?.trim()}`;
 }
 
 function write({ card, effects }: Draft, body: string, priority: Priority): void {
