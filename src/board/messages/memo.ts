@@ -63,7 +63,7 @@ export function readMemo(body: string): Memo | null {
 
 /** Every decision asks for this, so it is read without parsing the rest. Zero where there is no memo. */
 export function memoRevision(body: string): number {
-  return Number(/^<!-- laneway:memo \{"revision":(\d+)/m.exec(body)?.[1] ?? 0);
+  return Number(/^<!-- laneway:memo .*?"revision":(\d+)/m.exec(body)?.[1] ?? 0);
 }
 
 export function withoutMemo(body: string): string {
