@@ -104,6 +104,10 @@ test("the scan reads a page a call, and reports only what differs from the last 
   const project = hub.world.addProject({ columns });
   const numbers = hub.world.seedIssues(130);
   for (const number of numbers) project.drag(number, "Backlog");
+  await hub.maintainer.data(
+    "mutation($input: AddProjectV2DraftIssueInput!) { addProjectV2DraftIssue(input: $input) { clientMutationId } }",
+    { input: { projectId: project.id, title: "A draft, which is never reported" } },
+  );
   await nextSecond();
   let bookmark = null;
   async function page() {
