@@ -1,12 +1,15 @@
 import { execFileSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
+import { deliver, deliveriesFor } from "../rig/deliveries.js";
 import { startEmptyProbot } from "../rig/empty-probot.js";
 import { boardWith } from "../rig/history.js";
 import { shellLane, UNPACED } from "../rig/laneway.js";
-import { compared, median } from "../rig/rows.js";
+import { compared } from "../rig/rows.js";
 
 const CARDS = 10_000;
 const RUNS = 50;
+/** The empty app gets about as many as Laneway: the label, and the echoes of its writes. */
+const WEBHOOKS_PER_RUN = 4;
 const WATCH_SECONDS = 20;
 const SAMPLE_EVERY_MS = 250;
 
@@ -30,7 +33,10 @@ export async function memory(rig) {
   }, SAMPLE_EVERY_MS);
   const talkers = () => laneway.store.runs.live().filter((run) => Object.keys(run.progress).length > 0).length;
   try {
-    for (const issue of await repository.seedIssues(RUNS)) await repository.label(issue, "lane:talker");
+    const issues = await repository.seedIssues(RUNS);
+    for (const issue of issues) await repository.label(issue, "lane:talker");
+    const deliveries = await deliveriesFor(repository, issues);
+    for (let round = 0; round < WEBHOOKS_PER_RUN; round++) await deliver(probot.url, deliveries);
     await laneway.program.until("every run to talk", () => talkers() === RUNS, 500);
     await sleep(WATCH_SECONDS * 1000);
   } finally {
@@ -38,8 +44,12 @@ export async function memory(rig) {
   }
   if (talkers() !== RUNS) throw new Error(`Only ${talkers()} of the ${RUNS} runs lasted.`);
 
-  const figures = { value: Math.max(...ours), baseline: median(bare), unit: "MB", samples: ours.length };
-  return [compared(`Peak resident memory, 10,000 cards and ${RUNS} runs`, { ...figures, atMost: 2.5 })];
+  const peaks = { value: Math.max(...ours), baseline: Math.max(...bare), unit: "MB" };
+  const last = { value: ours.at(-1), baseline: bare.at(-1), unit: "MB" };
+  return [
+    compared(`Peak memory, 10,000 cards and ${RUNS} runs`, { ...peaks, atMost: 2.5 }),
+    compared("Memory at the end, the empty app idle", last),
+  ];
 }
 
 function residentMegabytes({ child }) {

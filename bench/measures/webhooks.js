@@ -1,13 +1,9 @@
-import { createHmac, randomUUID } from "node:crypto";
-import { once } from "node:events";
-import { Agent, request } from "node:http";
-import { setTimeout as sleep } from "node:timers/promises";
+import { deliver, deliveriesFor } from "../rig/deliveries.js";
 import { startEmptyProbot } from "../rig/empty-probot.js";
 import { startGitHub } from "../rig/github.js";
-import { Laneway, shellLane, WEBHOOKS_PATH, WRITE_A_NOTE } from "../rig/laneway.js";
+import { Laneway, shellLane, WRITE_A_NOTE } from "../rig/laneway.js";
 import { compared, counted, percentile, timed } from "../rig/rows.js";
 
-const PER_SECOND = 200;
 const PER_ROUND = 400;
 const ROUNDS = 3;
 const CHECKOUTS = 2;
@@ -65,38 +61,4 @@ async function startCheckouts(laneway, repository) {
   await Promise.all(issues.map((issue) => repository.label(issue, "lane:quick")));
   const withJobs = () => laneway.store.runs.live().filter((run) => run.steps.some((step) => step.kind === "job"));
   await laneway.program.until("the checkouts to begin", () => withJobs().length === CHECKOUTS, 10);
-}
-
-/** Full-size `issues.labeled` payloads, signed beforehand. */
-async function deliveriesFor(board, numbers) {
-  const [issue, repository] = await Promise.all([board.call(`GET /issues/${numbers.at(0)}`), board.call("GET ")]);
-  const event = { action: "labeled", label: issue.labels[0], repository, sender: issue.user };
-  return numbers.map((number) => {
-    const body = JSON.stringify({ ...event, issue: { ...issue, number }, installation: { id: board.installationId } });
-    const headers = {
-      "content-type": "application/json",
-      "x-github-event": "issues",
-      "x-github-delivery": randomUUID(),
-      "x-hub-signature-256": `sha256=${createHmac("sha256", board.github.webhookSecret).update(body).digest("hex")}`,
-    };
-    return { body, headers };
-  });
-}
-
-/** Sends on the clock, whether or not earlier deliveries have been answered, and gives each one's time. */
-async function deliver(url, deliveries) {
-  const agent = new Agent({ keepAlive: true });
-  async function post({ body, headers }, index) {
-    await sleep((index * 1000) / PER_SECOND);
-    const sentAt = performance.now();
-    const [response] = await once(
-      request(url + WEBHOOKS_PATH, { method: "POST", headers, agent }).end(body),
-      "response",
-    );
-    const time = performance.now() - sentAt;
-    response.resume();
-    if (response.statusCode !== 200) throw new Error(`${url} answered a webhook with ${response.statusCode}.`);
-    return time;
-  }
-  return Promise.all(deliveries.map(post)).finally(() => agent.destroy());
 }
