@@ -22,11 +22,11 @@ export class Reclaimer {
     }
   }
 
-  watch(card: Card, notBefore = 0): void {
+  watch(card: Card): void {
     const { repositoryId, issue } = card;
     const at = nextLook(card, this.#context.config.retention);
     if (at === null) this.#looks.delete(cardKey(card));
-    else this.#looks.set(cardKey(card), { id: { repositoryId, issue }, at: Math.max(at, notBefore) });
+    else this.#looks.set(cardKey(card), { id: { repositoryId, issue }, at });
   }
 
   wake(): void {
@@ -38,43 +38,35 @@ export class Reclaimer {
   }
 
   async #lookAtDue(): Promise<void> {
-    const { store, config, signals, closing, log } = this.#context;
-    for (const { id, at } of this.#looks.values()) {
-      if (at > Date.now() || closing.aborted) continue;
-      const finished = await this.#look(id).catch((error: unknown) => {
-        if (!closing.aborted)
-          log.warn({ card: cardKey(id), problem: messageOf(error) }, "Could not look at a workspace");
-        return false;
-      });
-      const card = closing.aborted ? null : store.cards.get(id);
-      if (!card) continue;
-      if (finished) signals.settle(card);
-      else this.watch(card, Date.now() + config.sweepEvery);
+    const { config, signals, closing, log } = this.#context;
+    for (const [key, { id, at }] of this.#looks) {
+      if (closing.aborted) return;
+      if (at > Date.now() || isDirty(this.#context, id)) continue;
+      try {
+        await this.#look(id);
+        signals.settle(id);
+      } catch (error) {
+        if (closing.aborted) return;
+        log.warn({ card: key, problem: messageOf(error) }, "Could not look at a workspace; will try again");
+        this.#looks.set(key, { id, at: Date.now() + config.sweepEvery });
+      }
     }
   }
 
-  /** False where it has to be tried again later. */
-  async #look(id: CardId): Promise<boolean> {
+  async #look(id: CardId): Promise<void> {
     const context = this.#context;
     const { signals, closing, log } = context;
     const closed = this.#dueCard(id);
-    if (!closed) return true;
-    if (closed.ignoredFiles === null) {
-      await this.#takeStock(closed);
-      return true;
-    }
+    if (!closed) return;
+    if (closed.ignoredFiles === null) return this.#takeStock(closed);
 
     // A `/lane keep` or a reopening may have come with no webhook, so nothing goes on old news.
     signals.reread(id);
     await signals.reading(id);
-    if (closing.aborted || isDirty(context, id)) return false;
-    const card = this.#dueCard(id);
-    if (!card) return true;
-
-    const findings = await reclaim(context, card, () => !closing.aborted && !isDirty(context, id));
-    for (const { workspace, stay } of findings.filter((finding) => isOwn(finding.workspace)))
+    const isCurrent = (): boolean => !closing.aborted && !isDirty(context, id);
+    const card = isCurrent() ? this.#dueCard(id) : null;
+    for (const { workspace, stay } of card ? await reclaim(context, card, isCurrent) : [])
       log.info({ card: cardKey(id), workspace: workspace.key, stay }, stay ? "Workspace kept" : "Workspace reclaimed");
-    return true;
   }
 
   /** Frees what a merged card no longer needs, and finds what its closing comment has to mention. */

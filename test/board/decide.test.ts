@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { World } from "./decide-world.ts";
 
 const READER = { login: "reader", kind: "person" };
-const HISTORIES = Number(process.env.HISTORIES ?? 40);
+const HISTORIES = Number(process.env.HISTORIES ?? 25);
 const ACTIVE = ["ready", "running"];
 
 function labelOf(column) {

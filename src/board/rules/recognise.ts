@@ -1,7 +1,7 @@
 import { issueComments, markerOf, noteMarker, statusComment } from "../messages/markers.ts";
-import { type Memo, readMemo } from "../messages/memo.ts";
+import { type Memo, memoRevision, readMemo } from "../messages/memo.ts";
 import { because } from "../messages/reason.ts";
-import { newRequest } from "../model/card.ts";
+import { type Card, newRequest } from "../model/card.ts";
 import { approvalAt } from "../orders/approval.ts";
 import { consume } from "../orders/order.ts";
 import { pendingOrders } from "../orders/pending.ts";
@@ -16,8 +16,8 @@ export function recogniseFromGitHub(draft: Draft): void {
     consumeAnsweredOrders(draft);
     return;
   }
-  const memo = readMemo(comment.body);
-  if (!memo || memo.revision <= card.revision) return;
+  const memo = memoRevision(comment.body) > card.revision ? readMemo(comment.body) : null;
+  if (!memo) return;
   if (memo.repositoryId !== card.repositoryId) {
     takeInTransferred(draft, memo);
     return;
@@ -25,6 +25,7 @@ export function recogniseFromGitHub(draft: Draft): void {
 
   const { approval, request, runId, split, ...plain } = memo;
   if (draft.run) draft.run = { ...draft.run, halt: { dead: true, shownAtOnce: true }, holding: [], endedAt: now };
+  dropOutdated(card, memo);
   Object.assign(card, plain, { runId: null, unpublishedRunId: null });
   if (card.headSha !== null) card.safeCommits = [...new Set([...card.safeCommits, card.headSha])];
   card.shown = { status: { commentId: comment.id, body: comment.body, at: now }, labels: [], project: null };
@@ -40,6 +41,14 @@ export function recogniseFromGitHub(draft: Draft): void {
   card.reason = card.rest.reason;
 }
 
+/** What a restored card holds that the memo does not carry, and that has been overtaken since the backup. */
+function dropOutdated(card: Card, memo: Memo): void {
+  if (memo.runId === null && memo.headSha !== card.headSha) card.unpublished = null;
+  if (memo.closedAt === card.closedAt) return;
+  card.archivedAt = null;
+  card.ignoredFiles = null;
+}
+
 /** An issue that never joined the board has no status comment, so only Laneway's answers say what it has dealt with. */
 function consumeAnsweredOrders(draft: Draft): void {
   const answers = new Set(issueComments(draft.snapshot).flatMap((comment) => markerOf(comment) ?? []));
@@ -49,7 +58,10 @@ function consumeAnsweredOrders(draft: Draft): void {
 }
 
 /** Its branch, pull request and approval belong to the old repository. Its comments have new keys, and must not act again. */
-function takeInTransferred({ card }: Draft, { revision, watermark, spend, forgiven, lane, closedAt, rest }: Memo): void {
+function takeInTransferred(
+  { card }: Draft,
+  { revision, watermark, spend, forgiven, lane, closedAt, rest }: Memo,
+): void {
   Object.assign(card, { revision: revision + 1, spend, forgiven, lane, closedAt });
   card.watermark = { at: Math.max(watermark.at, ...Object.values(watermark.keys)) + 1, keys: {} };
   card.rest = closedAt === null ? { column: "blocked", reason: because("gone", { how: "transferred" }) } : rest;
