@@ -72,6 +72,7 @@ function needsRelatives({ card, snapshot }: Facts, orders: Order[]): boolean {
   // An order may approve a body that has been edited since. The board then asks for another read, knowing which.
   const editedAt = snapshot.issue.revisions.at(-1)?.at ?? 0;
   if (orders.some((order) => order.at <= editedAt)) return false;
-  const mayStart = orders.length > 0 && card.runId === null && card.pullRequest === null;
+  const mayBeObeyed = orders.some((order) => snapshot.writers[order.actor.login] !== false);
+  const mayStart = mayBeObeyed && card.runId === null && card.pullRequest === null;
   return mayStart || card.request !== null || card.split !== null;
 }

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
+import { askStatus, command, inReview, nextSecond } from "../support/conversation.ts";
 import { useStage } from "../support/stage.ts";
 import { until } from "../support/until.ts";
-import { askStatus, command, inReview, nextSecond } from "./conversation.ts";
 
 const stage = useStage({ config: { allowBots: ["planner"], serve: ["acme", "partner/served"], sweepEvery: "1h" } });
 const REFUSAL = "Only someone with write access";

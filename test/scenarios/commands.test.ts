@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
+import { askStatus, command, inReview, reactionsTo, running } from "../support/conversation.ts";
 import { useStage } from "../support/stage.ts";
 import { until } from "../support/until.ts";
-import { askStatus, command, inReview, reactionsTo, running } from "./conversation.ts";
 
 const stage = useStage({ lanes: { coder: {}, codex: {} } });
 

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { askStatus, command, inReview } from "../support/conversation.ts";
 import { useStage } from "../support/stage.ts";
 import { until } from "../support/until.ts";
-import { askStatus, command, inReview } from "./conversation.ts";
 
 const claude = { agent: "claude-code", program: join(import.meta.dirname, "remembering-agent.sh") };
 const stage = useStage({ lanes: { coder: {}, claude } });

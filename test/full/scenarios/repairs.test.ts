@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { useStage } from "../support/stage.ts";
-import { askStatus, inReview } from "./conversation.ts";
+import { askStatus, inReview } from "../../support/conversation.ts";
+import { useStage } from "../../support/stage.ts";
 
 const stage = useStage({ lanes: { coder: {}, narrow: { concurrency: 1 } } });
 

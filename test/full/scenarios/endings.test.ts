@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { useStage } from "../support/stage.ts";
-import { until } from "../support/until.ts";
-import { askStatus, command, inReview, nextSecond, running } from "./conversation.ts";
+import { askStatus, command, inReview, nextSecond, running } from "../../support/conversation.ts";
+import { useStage } from "../../support/stage.ts";
+import { until } from "../../support/until.ts";
 
 const stage = useStage();
 

@@ -1,4 +1,4 @@
-import { until } from "../support/until.ts";
+import { until } from "./until.ts";
 
 /** A card whose first run has handed off. */
 export async function inReview(stage, { script, ...repository } = {}) {
