@@ -1,4 +1,5 @@
 import type { Probot } from "probot";
+import type { Notice } from "./board/ports/github.ts";
 import type { Runner, Supplies } from "./board/ports/runner.ts";
 import type { Store } from "./board/ports/store.ts";
 import type { Environment } from "./config/environment.ts";
@@ -6,6 +7,7 @@ import type { OperatorConfig } from "./config/operator.ts";
 import { startCoordinator } from "./coordinator/index.ts";
 import { startDashboard } from "./dashboard/index.ts";
 import { connectGitHub } from "./github/index.ts";
+import { inBatches } from "./handlers/batches.ts";
 import { listen } from "./handlers/index.ts";
 import { createLocalRunner, createRunLogs, createSandbox, createSecrets } from "./lanes/index.ts";
 import { openStore } from "./store/index.ts";
@@ -86,7 +88,8 @@ export default async function laneway(app: Probot, { config, environment }: Sett
       log,
     });
     closers.push(coordinator.close);
-    listen(app, { selfLogin: github.self.login, record: coordinator.notice });
+    const record = inBatches<Notice>((notices) => store.transaction(() => notices.forEach(coordinator.notice)));
+    listen(app, { selfLogin: github.self.login, record });
 
     const dashboard = config.dashboard.enabled
       ? await startDashboard({

@@ -24,8 +24,8 @@ export const FAMILIES: Family[] = [
 
 export interface ListenOptions {
   selfLogin: string;
-  /** Has stored the notice durably by the time it returns. If it throws, GitHub is told that the delivery failed. */
-  record(notice: Notice): void;
+  /** Has stored the notice durably by the time it resolves. If it rejects, GitHub is told that the delivery failed. */
+  record(notice: Notice): Promise<void>;
 }
 
 const sent = z.object({ sender: z.object({ login: z.string() }).nullish() });
@@ -37,9 +37,9 @@ function senderOf(payload: unknown): string | undefined {
 /** Turns webhooks into notices. No handler calls GitHub, so every delivery is answered at once. */
 export function listen(app: Probot, { selfLogin, record }: ListenOptions): void {
   for (const { events, notices, actor = senderOf } of FAMILIES) {
-    app.on(events, ({ payload }) => {
+    app.on(events, async ({ payload }) => {
       if (actor(payload) === selfLogin) return;
-      for (const notice of notices(payload)) record(notice);
+      await Promise.all(notices(payload).map((notice) => record(notice)));
     });
   }
 }

@@ -145,3 +145,16 @@ test("diff, patch and overlay see a change from its merge base", async () => {
   const contained = [world.base, main, "1".repeat(40)].map((ancestor) => clones.contains(7, head, ancestor));
   expect(await Promise.all(contained)).toEqual([true, false, false]);
 });
+
+test("trial merges name the commits that conflict, pass over unknown ones and leave the clone as it was", async () => {
+  const world = createWorld({ "a.txt": "a\n", "b.txt": "b\n" });
+  const ours = await world.composed({ "a.txt": "ours\n", "b.txt": "ours\n" });
+  const inBoth = await world.composed({ "a.txt": "theirs\n", "b.txt": "theirs\n" });
+  const elsewhere = await world.composed({ "c.txt": "c\n" });
+  const deleting = await world.composed({ "b.txt": null });
+  const objects = git(world.clone, "count-objects");
+
+  const others = [inBoth, "1".repeat(40), elsewhere, deleting, world.base];
+  expect(await world.clones.conflicting(7, ours, others)).toEqual([inBoth, deleting]);
+  expect(git(world.clone, "count-objects")).toBe(objects);
+});

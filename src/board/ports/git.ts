@@ -54,6 +54,8 @@ export interface Clones {
   patch(repositoryId: number, from: string, to: string, limit: number, paths?: string[]): Promise<string>;
   /** A trial merge. The checkpoint has the merged files, with markers in those that conflict. */
   merge(repositoryId: number, ours: string, theirs: string): Promise<{ checkpoint: string; conflicts: string[] }>;
+  /** Those of `others` that conflict with the commit in a trial merge. One that the clone lacks is passed over. */
+  conflicting(repositoryId: number, commit: string, others: string[]): Promise<string[]>;
   /** A commit on the merge base of the two, with only `paths` as `from` has them (or lacks them). */
   overlay(repositoryId: number, base: string, from: string, paths: string[]): Promise<string>;
   mergeBase(repositoryId: number, left: string, right: string): Promise<string>;

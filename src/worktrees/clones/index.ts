@@ -3,6 +3,7 @@ import type { Secrets } from "../../board/ports/runner.ts";
 import type { OperatorConfig } from "../../config/operator.ts";
 import type { Clone, CloneFinder } from "./clone.ts";
 import { compose } from "./compose.ts";
+import { conflicting } from "./conflicts.ts";
 import { fetchBranches } from "./fetch.ts";
 import { contains, countFiles, diff, merge, mergeBase, overlay, patch } from "./history.ts";
 import { push } from "./push.ts";
@@ -20,6 +21,7 @@ export function createClones(cloneOf: CloneFinder, { signing }: OperatorConfig, 
       within(repository.id, (clone) => push(clone, { repository, branch, commit, expected })),
     compose: (id, composition) => within(id, (clone) => compose(clone, composition, { signing, secrets })),
     merge: (id, ours, theirs) => within(id, (clone) => merge(clone, ours, theirs)),
+    conflicting: (id, commit, others) => within(id, (clone) => conflicting(clone, commit, others)),
     overlay: (id, base, from, paths) => within(id, (clone) => overlay(clone, base, from, paths)),
     contains: (id, commit, ancestor) => within(id, ({ git }) => contains(git, commit, ancestor)),
     diff: (id, from, to) => within(id, ({ git }) => diff(git, from, to)),

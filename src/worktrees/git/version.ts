@@ -1,7 +1,7 @@
 import { Git, GitError } from "./run.ts";
 
-/** The first with `merge-tree --write-tree`, which merges without a work tree. */
-export const MINIMUM_GIT_VERSION = "2.38";
+/** The first with `merge-tree --stdin`, which makes many merges without a work tree. */
+export const MINIMUM_GIT_VERSION = "2.39";
 
 export interface GitVersion {
   version: string;
