@@ -8,6 +8,8 @@ type Nothing = Record<string, never>;
 
 export interface Beginning {
   baseSha: string;
+  /** The newest commit of the base that the work has, which is what its checks are compared with. */
+  forkSha: string;
   /** The card's branch on GitHub, if it is there. */
   tip: string | null;
   work: Work;
@@ -19,15 +21,16 @@ export interface Beginning {
 /** Everything that a plan can ask for, with what it gives and what it gets back. */
 export interface StepKinds {
   /** Waits for `admit`. An optional turn gets no lanes rather than wait out a pause. */
-  turn: { input: { lanes: string[]; optional: boolean }; result: { lanes: string[] } };
+  turn: { input: { lanes: string[]; optional: boolean }; result: { lanes: string[]; stopped?: boolean } };
   begin: { input: Nothing; result: ({ kind: "ready" } & Beginning) | { kind: "no-base" | "stopped" } };
   job: { input: Job; result: StepResult };
   compose: { input: Omit<Composition, "author">; result: Composed };
   diff: { input: { from: string; to: string }; result: ChangedFile[] };
   patch: { input: { from: string; to: string; limit: number; paths?: string[] }; result: string };
-  /** The commit that a change branched from, and the same with only these paths changed. */
-  overlay: { input: { base: string; from: string; paths: string[] }; result: { base: string; commit: string } };
-  overlaps: { input: { commit: string }; result: number[] };
+  /** The commit that a change branched from, with only these paths changed. */
+  overlay: { input: { base: string; from: string; paths: string[] }; result: string };
+  /** Trial merges with the other open pull requests, except those that were `tried` before. */
+  overlaps: { input: { commit: string; tried: number[] }; result: { tried: number[]; conflicting: number[] } };
   push: {
     input: { branch: string; commit: string; expected: string | null };
     result: Exclude<Pushed, { kind: "moved" }> | { kind: "moved"; tip: string | null } | { kind: "withheld" };

@@ -4,7 +4,7 @@ import { isLaneTrouble, type StepResult } from "../model/job.ts";
 import type { Report } from "../model/report.ts";
 import { type FollowUp, workTask } from "../task/task.ts";
 import type { Effort } from "./effort.ts";
-import { agentWork, cutShortTooOften, DETAIL_LIMIT, MOST_INTERRUPTIONS, runJob, stopped } from "./jobs.ts";
+import { agentWork, cutShortTooOften, DETAIL_LIMIT, MOST_INTERRUPTIONS, runJob, stopped, turnOn } from "./jobs.ts";
 import type { Plan } from "./scope.ts";
 import { Setback } from "./setback.ts";
 
@@ -33,10 +33,10 @@ export function* followUp(effort: Effort, matter: FollowUp): Plan<void> {
   yield* workToEnd(effort, matter);
 }
 
-/** Waits for a free slot on the lane, or on its fallback while it is paused. False where it got none. */
-export function* takeTurn(effort: Effort, { optional }: { optional: boolean }): Plan<boolean> {
-  const [lane] = (yield* effort.scope.perform("turn", { lanes: [effort.homeLane], optional })).lanes;
-  if (lane === undefined) return false;
+/** Gets the author a slot again, and notes any failover. False where an optional turn gave none. */
+export function* takeTurn(effort: Effort, options: { optional: boolean }): Plan<boolean> {
+  const lane = yield* turnOn(effort, effort.homeLane, options);
+  if (lane === null) return false;
   effort.failedOverFrom = [...new Set([...effort.failedOverFrom, effort.lane])].filter((each) => each !== lane);
   effort.lane = lane;
   return true;
@@ -64,7 +64,7 @@ function* workToEnd(effort: Effort, matter: FollowUp | null): Plan<StepResult> {
       if (++pauses > MOST_LANE_PAUSES) throw cutShortTooOften(pauses, result);
     } else return unlessHeldUp(result);
     // A race keeps its lanes' slots to its end.
-    if (!racing && !(yield* takeTurn(effort, { optional: false }))) throw stopped();
+    if (!racing) yield* takeTurn(effort, { optional: false });
   }
 }
 

@@ -52,7 +52,7 @@ export function* checkAndRepair(effort: Effort): Plan<void> {
 export function* tryOnBase(effort: Effort, names: string[]): Plan<void> {
   const untried = names.filter((name) => !effort.passesOnBase.has(name));
   if (untried.length === 0) return;
-  const { checks } = yield* runChecks(effort, untried, effort.beginning.baseSha, true);
+  const { checks } = yield* runChecks(effort, untried, effort.beginning.forkSha, true);
   for (const name of untried) {
     const status = checks.find((each) => each.name === name)?.status;
     effort.passesOnBase.set(name, status === undefined ? null : status === "passed");

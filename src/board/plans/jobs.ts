@@ -56,6 +56,14 @@ export function* runToEnd(effort: Effort, assignment: Assignment): Plan<StepResu
   }
 }
 
+/** Waits for a slot on the lane, or on its fallback while it is paused. Only an optional turn can give null. */
+export function* turnOn({ scope }: Effort, lane: string, { optional }: { optional: boolean }): Plan<string | null> {
+  const turn = yield* scope.perform("turn", { lanes: [lane], optional });
+  const [given = null] = turn.lanes;
+  if (turn.stopped || (given === null && !optional)) throw stopped();
+  return given;
+}
+
 export function agentWork(effort: Effort, lane: string, mode: Mode, task: string): AgentWork {
   const { laneTerms, brief } = effort.scope.run.terms;
   const { conversation } = effort;

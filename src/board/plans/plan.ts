@@ -48,7 +48,7 @@ function* begin(scope: Scope): Plan<Beginning> {
 /** Leaves the card's work as it found it. */
 function notBegun({ terms: { card } }: Run): Beginning {
   const work = card.unpublished ?? { parent: "", checkpoint: null, merged: null, conflicted: [] };
-  return { baseSha: "", tip: card.headSha, work, images: [], ciOutputs: [] };
+  return { baseSha: "", forkSha: "", tip: card.headSha, work, images: [], ciOutputs: [] };
 }
 
 function* doWork(effort: Effort): Plan<void> {

@@ -41,7 +41,7 @@ function* verdictOn(effort: Effort, commit: string, tests: ChangedFile[]): Plan<
   if (withChange.status !== "passed") return unknown(withChange.failsOnBase ? "red-base" : "red-change");
 
   const overlay = yield* scope.perform("overlay", { base: beginning.baseSha, from: commit, paths: pathsOf(tests) });
-  const [without] = (yield* runChecks(effort, [testCheck], overlay.commit, true)).checks;
+  const [without] = (yield* runChecks(effort, [testCheck], overlay, true)).checks;
   if (!without) return unknown("not-run");
   if (without.status === "passed") return { verdict: "passes-without" };
 

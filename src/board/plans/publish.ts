@@ -27,7 +27,8 @@ export function* publish(effort: Effort): Plan<void> {
 
   const previous = terms.card.pullRequest === null ? null : terms.card.headSha;
   if (previous !== null) effort.sinceLastHandoff = yield* scope.perform("diff", { from: previous, to: commit });
-  effort.overlaps = yield* scope.perform("overlaps", { commit });
+  const { tried, conflicting } = yield* scope.perform("overlaps", { commit, tried: [] });
+  effort.overlaps = conflicting;
 
   const result = yield* scope.perform("pull-request", () => {
     // The body is written before a new pull request has a number, and does not need to link to itself.
@@ -50,6 +51,8 @@ export function* publish(effort: Effort): Plan<void> {
     );
   effort.pullRequest = result.number;
   effort.draft = result.draft;
+  // Of two that open side by side, neither was there for the other's first look.
+  effort.overlaps = [...conflicting, ...(yield* scope.perform("overlaps", { commit, tried })).conflicting];
 }
 
 /** Where people have pushed meanwhile, the work is put on top of theirs, which makes a new commit to `recheck`. */

@@ -7,7 +7,7 @@ import { REVIEW_DIFF_LIMIT, reviewTask } from "../task/task.ts";
 import { followUp, takeTurn } from "./author.ts";
 import { check } from "./checks.ts";
 import { type Effort, hasBudget } from "./effort.ts";
-import { agentWork, runToEnd } from "./jobs.ts";
+import { agentWork, runToEnd, turnOn } from "./jobs.ts";
 import { linesShown } from "./patches.ts";
 import { proveTests } from "./proof.ts";
 import type { Plan } from "./scope.ts";
@@ -59,8 +59,8 @@ function* opinionOf(effort: Effort, reviewer: string): Plan<Opinion | null> {
   effort.diffLines = linesShown(patch);
 
   for (let tries = 1; tries <= MOST_REVIEWERS && hasBudget(effort); tries++) {
-    const [lane] = (yield* scope.perform("turn", { lanes: [reviewer], optional: true })).lanes;
-    if (lane === undefined) return null;
+    const lane = yield* turnOn(effort, reviewer, { optional: true });
+    if (lane === null) return null;
     const { ending, report } = yield* runToEnd(effort, {
       lane,
       start: { commit, checkpoint: null },

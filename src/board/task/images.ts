@@ -3,8 +3,8 @@ import type { Brief } from "../model/run.ts";
 /** Only the first few are fetched; the rest, up to this many, are named as unread. */
 const MOST_IMAGES = 30;
 /** Inline, by reference and in HTML, as `visibleText` leaves them. */
-const IMAGE = /!\[\]\((\S+?)\)|!\[\]\[([^\]\n]+)\]|<img src=["'](\S+?)["']/gi;
-const DEFINITION = /^[ >]*\[([^\]\n]+)\]: (\S+)/gm;
+const IMAGE = /!\[\]\(<?([^\s<>)]+)|!\[\]\[([^\]\n]+)\]|<img src=["'](\S+?)["']/gi;
+const DEFINITION = /^[ >]*\[([^\]\n]+)\]: *<?([^\s<>]+)/gm;
 
 /** The images in text that a writer wrote or approved. */
 export function imageUrls({ body, comments, feedback }: Brief, instruction = ""): string[] {

@@ -13,9 +13,9 @@ describe("a lane's pause", () => {
   const limited = { lane: "codex", cause: "rate-limited", detail: "", retryAt: null };
 
   test("doubles each time, up to an hour", () => {
-    let pause;
+    let pause = null;
     const minutes = Array.from({ length: 6 }, () => {
-      pause = pauseAfter(limited, pause, 5 * MINUTE, pause?.until ?? 0);
+      pause = pauseAfter(limited, pause ?? undefined, 5 * MINUTE, pause?.until ?? 0);
       return (pause.until - pause.since) / MINUTE;
     });
     expect(minutes).toEqual([5, 10, 20, 40, 60, 60]);
@@ -59,6 +59,9 @@ test("images are found however they are written, once each", () => {
     '![a](https://x.test/1 "title") ![b][Shot] <IMG width="3" SRC="https://x.test/3"> <!-- ![](https://x.test/hidden) -->' +
       "\n\n[shot]: https://x.test/2",
   );
-  const urls = imageUrls({ body, comments: [{ text: "![](https://x.test/1)" }] }, "![](https://x.test/4)");
+  const urls = imageUrls(
+    { body, comments: [{ text: "![](https://x.test/1)" }], feedback: [] },
+    "![](<https://x.test/4>)",
+  );
   expect(urls).toEqual([1, 2, 3, 4].map((number) => `https://x.test/${number}`));
 });

@@ -106,3 +106,20 @@ describe("overlap", () => {
     expect(handoffs.flatMap(({ overlaps }) => overlaps)).not.toEqual([]);
   });
 });
+
+test("`language` sets the language of all that is posted, and of what the agent is asked to write", async () => {
+  const repo = await shopRepo(stage, { config: { language: "zh-CN" } });
+  const script = `${FIX}\n${TRUE_TEST}\nreport '{"summary":"已计入数量。"}'`;
+  const card = await repo.issue({ title: "计入数量", script, lane: "coder" });
+
+  const { text, headSha } = await card.handsOff();
+  expect(card.calls()[0].task).toContain("Write the texts in Simplified Chinese");
+  expect(text).toContain("新测试在没有此改动时失败，有此改动时通过");
+  await card.say("/lane retry");
+  await card.replyWith("正在等待审查");
+
+  const [{ output }] = (await repo.call(`GET /commits/${headSha}/check-runs`)).check_runs;
+  const posted = [...(await card.comments()), (await card.pullRequest()).body, output.title, output.summary].join("\n");
+  const prose = posted.replace(/```[\s\S]*?```|`[^`]+`|<[^>]+>|\]\([^)]+\)/g, "");
+  expect(new Set(prose.match(/[a-z]{2,}/gi))).toEqual(new Set(["Laneway", "JSON"]));
+});

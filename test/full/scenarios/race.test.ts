@@ -85,7 +85,7 @@ describe("a race", () => {
     expect(pathsIn(picked)).toEqual(["shared.txt", "two.txt"]);
     expect(await repo.file("shared.txt", picked.branch)).toBe("two\n");
     const report = JSON.parse((await stage.cli("report", "--json", "--repo", repo.fullName)).stdout);
-    expect(report.lanes).toMatchObject([
+    expect(report.byLane).toMatchObject([
       { lane: "one", races: { entered: 1, won: 0 } },
       { lane: "two", races: { entered: 1, won: 1 } },
     ]);

@@ -5,6 +5,7 @@ const stage = useStage({
   lanes: {
     coder: {},
     critic: {},
+    busy: { concurrency: 1 },
     spent: { rateLimitPause: "1h" },
     metered: { rateLimitPause: "1h", fallback: "critic" },
   },
@@ -117,6 +118,21 @@ describe("a second opinion", () => {
     expect((await card.handsOff()).text).toContain(`lane \`${reviewLane}\` could not give one`);
     expect(await card.onPullRequest("GET /pulls/NUMBER/reviews")).toEqual([]);
     expect(card.calls()).toHaveLength(2);
+  });
+
+  test("that is waited for does not turn a stop into a pull request", async () => {
+    const options = { review: "hold", config: { reviewLane: "busy" } };
+    const first = await cardWith(options);
+    await first.holding();
+    const card = await cardWith(options);
+    await card.says("lane `busy` is busy");
+    await card.say("/lane stop");
+
+    const handoff = await card.handsOff(1, "blocked");
+    expect(handoff).toMatchObject({ outcome: "stopped", pullRequest: null });
+    expect(await card.repo.file("greeting.txt", handoff.branch)).toBe("hello 1\n");
+    first.release();
+    await first.handsOff();
   });
 
   test("fails over like any other step", async () => {

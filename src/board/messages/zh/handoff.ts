@@ -1,0 +1,105 @@
+// Model-translated from ../en/handoff.ts.
+
+import type { Catalogue } from "../catalogue.ts";
+import { elapsed } from "../format.ts";
+import { code, codes, join, md } from "../markdown.ts";
+
+function figure(number: number | null): string {
+  return number?.toLocaleString("zh-CN") ?? "未知";
+}
+
+export const handoff: Catalogue["handoff"] = {
+  outcomes: {
+    changed: "已修改",
+    "no-changes": "没有改动",
+    "needs-input": "需要答复",
+    "too-large": "任务过大",
+    failed: "失败",
+    "timed-out": "超时",
+    stopped: "已停止",
+  },
+  statuses: { passed: "通过", failed: "未通过", "timed-out": "超时", skipped: "已跳过", none: "无" },
+  proofs: {
+    proves: "新测试在没有此改动时失败，有此改动时通过",
+    "passes-without": "新测试在有此改动时通过，但没有此改动时也能通过",
+    unknown: "无法判断",
+  },
+  proofCauses: {
+    "red-base": md`基线上的测试原本就未通过`,
+    "red-change": md`应用此改动后测试未通过`,
+    "not-run": md`无法在基线上运行测试`,
+    "no-test-check": md`\`testCheck\` 指定的检查没有运行`,
+  },
+  byLane: (lane, attempt) => md`通道 ${code(lane)}，第 ${attempt} 次尝试`,
+  forIssue: (issue) => md`针对 #${issue} 的工作。`,
+
+  checksFail: (names, draft) =>
+    md`**检查未通过：${codes(names, "、")}。** ${draft ? "在检查通过之前，此拉取请求保持为草稿。" : "此仓库不支持草稿拉取请求，请注意暂时不要合并。"}`,
+  flag: ({ kind, count }, paths) => {
+    if (kind === "protected-paths") return md`**修改了受保护的路径：** ${paths}`;
+    return kind === "mass-deletion"
+      ? md`**删除了 ${figure(count)} 个文件。**`
+      : md`**改动很大：** ${figure(count)} 行。`;
+  },
+
+  measured: md`**Laneway 实测**`,
+  changes: (files, lines) => md`改动了 ${figure(files)} 个文件，${lines}`,
+  sinceLast: (changes) => md`自上次交接以来：${changes}`,
+  andMore: (number) => md`另有 ${number} 个`,
+  onBranch: (branch) => md`位于分支 ${branch}`,
+  partialWork: (branch) => md`未完成的工作位于分支 ${branch}`,
+  checks: (results) => md`检查：${results}`,
+  noChecks: md`没有运行任何检查`,
+  failsOnBase: "在基线上同样未通过",
+  testProof: (verdict, cause) => md`测试验证：${verdict}${cause && md`（${cause}）`}`,
+  testsDeleted: (tests) => md`被删除的测试：${tests}`,
+  testsSkipped: (tests) => md`新近被跳过的测试：${tests}`,
+  overlaps: (pullRequests) => md`会与 ${join(pullRequests.map((number) => md`#${number}`))} 冲突`,
+  failedOver: (from, to) => md`通道 ${codes(from, "、")} 已暂停，因此由 ${code(to)} 接替`,
+  unreadImages: (number) => md`议题中有 ${number} 张图片无法读取`,
+  workspaceFiles: (files) => md`临时工作区中的文件：${files}`,
+  subIssue: (issue, pullRequest) => md`#${issue} 已完成${pullRequest !== null && md`，对应拉取请求 #${pullRequest}`}`,
+  spent: ({ inputTokens, outputTokens, dollars, seconds, partial }) => {
+    const known = inputTokens !== null || outputTokens !== null;
+    const tokens = known ? `输入 ${figure(inputTokens)}、输出 ${figure(outputTokens)}` : "未知";
+    const cost = dollars === null ? "未知" : ` $${dollars.toFixed(2)}`;
+    return md`${elapsed(seconds)}，词元${tokens}，费用${cost}${partial && "（此为下限：部分步骤没有报告用量）"}`;
+  },
+  usage: (spent) => md`用量：${spent}`,
+  earlierAttempt: (attempt, lane, outcome, spent) =>
+    md`第 ${attempt} 次尝试（通道 ${code(lane)}）：${outcome}，用时 ${spent}`,
+  raceHeader: ["通道", "结果", "检查", "测试验证", "行数", "分支"],
+  raceProofs: { proves: "已证实", "passes-without": "无改动也通过", unknown: "无法判断" },
+  picked: "已选用",
+  pickAnother: md`评论 \`/lane pick LANE\` 可以换用另一个结果。`,
+
+  agentSays: md`**智能体的总结**（原话，未经核实）`,
+  wholeSummary: "完整总结",
+  noSummary: md`智能体没有给出总结。`,
+  answers: "它对反馈的答复",
+  point: (number, author) => md`第 ${number} 条，来自 ${code(author)}`,
+  unanswered: "没有单独答复，请看总结",
+  notes: "它的决定、风险和测试",
+  decisions: "决定",
+  risks: "风险",
+  testsRun: "它声称运行过的测试",
+
+  opinion: (lane, findings) => md`来自 ${code(lane)} 的**第二意见**（模型的看法，不代表批准）：${findings} 个问题。`,
+  noOpinion: (lane) => md`**第二意见：** 通道 ${code(lane)} 未能给出意见。`,
+  asksForChanges: md`它建议修改。`,
+  sentBack: md`它最初发现的问题已退回给作者通道处理过一次。`,
+  criteria: md`**模型对各项完成标准的看法**`,
+  met: "已满足",
+  notMet: "未满足",
+  notAssessed: "未评估",
+  otherFindings: md`**其他问题**`,
+
+  allFiles: "全部改动的文件",
+  checkOutput: (name) => md`检查 ${name} 的输出`,
+  logTail: "日志末尾",
+  json: "交接内容的 JSON",
+  shortened: md`部分内容因篇幅所限被截断；\`laneway logs\` 中有完整的运行记录。`,
+  checksFailed: (failed, total) => `${total} 项检查中有 ${failed} 项未通过`,
+  checksPassed: (passed, total) => `${total} 项检查中有 ${passed} 项通过`,
+  failedOnBaseToo: (failed) => `没有新的失败；有 ${failed} 项检查在基线上同样未通过`,
+};

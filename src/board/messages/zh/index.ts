@@ -1,0 +1,8 @@
+import type { Catalogue } from "../catalogue.ts";
+import { comments } from "./comments.ts";
+import { handoff } from "./handoff.ts";
+import { reasons } from "./reasons.ts";
+import { replies } from "./replies.ts";
+
+/** Simplified Chinese, model-translated. */
+export const chinese: Catalogue = { reasons, replies, comments, handoff };

@@ -1,0 +1,203 @@
+// Model-translated from ../en/reasons.ts.
+
+import type { Pause } from "../../model/pause.ts";
+import type { StepKind } from "../../model/step.ts";
+import type { Cap } from "../../model/usage.ts";
+import type { Catalogue } from "../catalogue.ts";
+import { moment } from "../format.ts";
+import { code, codeBlock, codes, join, link, type Markdown, md, phrase, quote } from "../markdown.ts";
+import type { Explanation } from "../reason.ts";
+
+const RUN = md`评论 \`/lane run\` 即可开始工作。`;
+const RETRY = md`评论 \`/lane retry\` 即可继续；写在命令后面的内容会转给通道。`;
+const PUBLISH = md`然后评论 \`/lane retry\`：这只会发布已保存的工作，不会运行模型。`;
+const CHOOSE_LANE = md`请从中选一个，评论 \`/lane run LANE\`。`;
+const WAIT = md`无需操作，它会自动开始。`;
+const NOTHING = md`无需操作。`;
+
+const CAPS: Record<Cap, string> = { runs: "运行次数", time: "运行时间", tokens: "词元", dollars: "费用" };
+
+const PAUSES: Record<Pause["cause"], Markdown> = {
+  "rate-limited": md`服务商正在对它限流`,
+  "signed-out": md`它没有登录`,
+  "out-of-credit": md`它的账户余额不足`,
+  misconfigured: md`它的程序缺失或配置有误`,
+  operator: md`运维人员暂停了它`,
+};
+
+const REFUSALS = {
+  workflows: md`修改 \`.github/workflows\` 需要 App 具有 \`workflows\` 权限，请在 App 的设置中授予。`,
+  rules: md`有分支规则阻止了推送：请允许 App 绕过该规则，或调整 \`branch\`、\`signOff\` 或签名设置以满足它。`,
+  permission: md`请授予 App 对仓库内容的写入权限。`,
+  "too-large": md`有文件超出了 GitHub 的大小限制：请评论 \`/lane run\` 并说明要移除什么，或提高限制。`,
+  other: md`请排除 GitHub 指出的原因。`,
+};
+
+const GONE = { deleted: md`议题已被删除。`, transferred: md`议题已被转移。`, uninstalled: md`App 已无法访问此仓库。` };
+
+function activity(step: StepKind): string {
+  if (step === "begin") return "获取仓库";
+  if (step === "push") return "推送分支";
+  return step === "pull-request" ? "创建拉取请求" : "准备提交";
+}
+
+function said(why: Markdown, next: Markdown): Explanation {
+  return { why, next };
+}
+
+export const reasons: Catalogue["reasons"] = {
+  offBoard: () => said(md`此议题不在看板上。`, RUN),
+  backlog: () => said(md`它已在看板上，但尚未获准运行。`, RUN),
+  reopened: () => said(md`议题已重新打开，需要重新批准。`, RUN),
+  notPlanned: () => said(md`议题已关闭，原因是不计划处理。`, md`重新打开即可继续。`),
+  gone: (p) => said(GONE[p.how], md`已有的工作都会保留。请在 App 能看到该议题的地方评论 \`/lane run\`。`),
+
+  waiting: (p) => said(md`它在等待 ${join(p.issues)} 完成。拉取请求要由人合并之后才算完成。`, WAIT),
+  waitingForSubIssues: (p) =>
+    said(
+      md`${p.total} 个子议题中已完成 ${p.done} 个。尚未完成：${join(p.open)}。`,
+      md`请审查各子议题的拉取请求。最后一个完成后，此卡片会进入审查。`,
+    ),
+  creatingSubIssues: () => said(md`Laneway 正在创建子议题。`, NOTHING),
+  cycle: (p) => said(md`这些议题在互相等待：${join(p.issues, " → ")}。`, md`请移除其中一个依赖关系。`),
+  blockerDropped: (p) =>
+    said(
+      md`它依赖 ${p.issue}，但${p.missing ? " Laneway 找不到该议题" : "该议题已因不计划处理而关闭"}。`,
+      md`重新打开该议题或移除依赖关系后，此卡片就会继续。`,
+    ),
+  tooManyBlockers: (p) =>
+    said(
+      md`议题正文列出的依赖超过了 ${p.limit} 个。`,
+      md`请减少依赖，或把它们归为同一个议题的子议题，再依赖那个议题。`,
+    ),
+
+  queued: () => said(md`已批准，正在排队。`, WAIT),
+  laneBusy: (p) => said(md`正在排队：通道 ${code(p.lane)} 正忙，它最多同时运行 ${p.limit} 个任务。`, WAIT),
+  allBusy: (p) => said(md`正在排队：Laneway 正忙，它最多同时运行 ${p.limit} 个任务。`, WAIT),
+  lanePaused: (p) =>
+    said(
+      md`通道 ${code(p.lane)} 已暂停，因为${PAUSES[p.cause]}。这不占用尝试次数。${phrase(p.detail)}`,
+      p.until === null
+        ? md`请运维人员排除原因后运行 ${code(`laneway resume ${p.lane}`)}。`
+        : md`无需操作，暂停将于 ${moment(p.until)} 自动解除。`,
+    ),
+  paused: () => said(md`运维人员暂停了所有通道。`, md`请运维人员运行 \`laneway resume\`。`),
+  noWorker: (p) =>
+    said(md`没有在线的工作节点承接通道 ${code(p.lane)}。`, md`请运维人员用 \`laneway worker\` 启动一个。`),
+  lowDisk: () =>
+    said(md`Laneway 的磁盘快满了，因此不会开始新的运行。`, md`请运维人员释放空间；\`laneway gc\` 会显示占用位置。`),
+  reviewLimit: (p) => said(md`正在排队：待审查的卡片已达到 ${p.limit} 张的上限。`, md`请合并或关闭一张待审查的卡片。`),
+  dayBudget: (p) =>
+    said(
+      md`今天的${CAPS[p.cap]}预算已用完。`,
+      md`无需操作，它会在 UTC 午夜之后，或运维人员提高 \`budgets.day\` 之后开始。`,
+    ),
+
+  running: (p) =>
+    said(md`${codes(p.lanes, "、")} 正在处理（第 ${p.attempt} 次尝试）。`, md`请等待，或评论 \`/lane stop\`。`),
+  publishing: () => said(md`工作已保存，Laneway 正在发布。`, NOTHING),
+  stopping: () => said(md`运行正在停止，其工作正在保存。`, NOTHING),
+  retrying: (p) => said(md`${activity(p.step)}失败：${p.detail}`, md`没有任何内容丢失，Laneway 会继续重试。`),
+
+  review: (p) =>
+    p.failing?.length
+      ? said(
+          md`拉取请求 #${p.pullRequest} 正在等待审查，交接时以下检查未通过：${codes(p.failing, "、")}。`,
+          md`评论 \`/lane revise\` 让通道再试一次，或自行修复分支并将其标记为可供审查。`,
+        )
+      : said(
+          md`拉取请求 #${p.pullRequest} 正在等待审查。`,
+          md`合并后卡片即告完成。如需修改，请在审查中请求更改，或评论 \`/lane revise\`。`,
+        ),
+  answered: () =>
+    said(
+      md`运行已结束并给出了答复，没有创建拉取请求。`,
+      md`评论 \`/lane done\` 表示接受，或评论 \`/lane revise\` 并写明你的需求。`,
+    ),
+  subIssuesDone: () =>
+    said(md`所有子议题都已完成。`, md`请检查整体结果，然后评论 \`/lane done\` 或 \`/lane revise\`。`),
+  ciRed: (p) =>
+    said(
+      md`拉取请求 #${p.pullRequest} 正在等待审查，但 CI 未通过：${codes(p.checks, "、")}。不会再自动修复。`,
+      md`请在分支上修复，或评论 \`/lane revise\`。`,
+    ),
+  conflicting: (p) =>
+    said(
+      md`拉取请求 #${p.pullRequest} 与基线分支冲突，不会再自动解决。`,
+      md`请在分支上解决冲突，或评论 \`/lane retry\` 交给通道处理。`,
+    ),
+
+  badConfig: (p) =>
+    said(
+      md`仓库的 Laneway 配置无效。\n\n${codeBlock(p.problem)}`,
+      md`在默认分支上修正 \`.github/laneway.yml\` 后，此卡片就会继续。`,
+    ),
+  unknownLane: (p) => said(md`没有名为 ${code(p.lane)} 的通道。现有通道：${codes(p.known, "、")}。`, CHOOSE_LANE),
+  noLane: (p) =>
+    said(md`尚未指派通道，仓库也没有设置 \`defaultLane\`。现有通道：${codes(p.known, "、")}。`, CHOOSE_LANE),
+  textErased: () => said(md`批准时的内容已从议题的编辑历史中删除。`, md`请阅读议题的当前内容。${RUN}`),
+  otherPullRequest: (p) =>
+    said(
+      md`${code(p.by)} 已为此议题创建了拉取请求 #${p.number} 且尚未关闭，因此没有产生任何花费。`,
+      md`如果仍要运行，请评论 \`/lane run\`。`,
+    ),
+  cardBudget: (p) => said(md`此卡片的${CAPS[p.cap]}预算已用完。`, md`评论 \`/lane retry\` 可以再追加同样多的预算。`),
+  storeLost: () => said(md`此卡片运行期间，Laneway 的记录丢失或从备份恢复过，因此没有重复这次运行。`, RETRY),
+
+  stopped: (p) => said(md`${code(p.by)} 停止了它。`, RETRY),
+  blocked: (p) => said(md`${code(p.by)} 阻塞了它。${phrase(p.note)}`, RETRY),
+  taken: (p) =>
+    said(
+      md`${code(p.by)} 已接手，自动化已关闭。${p.checkout && md`\n\n${codeBlock(p.checkout, "sh")}`}`,
+      md`准备好后请合并，或评论 \`/lane run\` 交还给通道。`,
+    ),
+  question: (p) => said(md`智能体有一个问题：\n\n${quote(p.question)}`, md`在评论中回复后，工作就会继续。`),
+  failed: (p) =>
+    said(
+      md`第 ${p.attempts} 次尝试失败：${phrase(p.detail)}`,
+      md`如果任务较大，请评论 \`/lane split\` 将其拆分；否则请评论 \`/lane retry\` 并附上提示。`,
+    ),
+  tooLarge: () => said(md`智能体认为任务太大，一次运行无法完成。`, md`评论 \`/lane split\` 获取拆分计划，或手动拆分。`),
+  splitPlanned: (p) =>
+    said(
+      md`已有计划将其拆分为 ${p.count} 个子议题。`,
+      md`评论 \`/lane run\` 创建这些子议题，\`/lane split\` 重新规划，或 \`/lane retry\` 不拆分继续。`,
+    ),
+  subIssueRefused: () => said(md`GitHub 拒绝创建子议题。`, md`请确认 App 有写入议题的权限，然后评论 \`/lane run\`。`),
+  badSplit: (p) => {
+    const problems = {
+      count: md`子任务须有 2 到 ${p.limit} 个`,
+      depth: md`此议题已经拆分了 ${p.limit} 层`,
+      order: md`子任务互相等待，或在等待一个不存在的子任务`,
+      title: md`有子任务缺少标题`,
+    };
+    return said(md`没有可用的拆分计划：${problems[p.problem]}。`, md`请手动拆分。或者：${RETRY}`);
+  },
+  setupFailed: (p) => said(md`工作区准备失败：${phrase(p.detail)}`, md`请排除原因，然后评论 \`/lane retry\`。`),
+  noBase: (p) =>
+    said(md`基线分支 ${code(p.base)} 不存在。`, md`请创建该分支或修正 \`base\`，然后评论 \`/lane retry\`。`),
+  keptInterrupting: (p) => said(md`运行被中断了 ${p.times} 次。${phrase(p.detail)}`, RETRY),
+  stepFailed: (p) => said(md`${activity(p.step)}一再失败：${p.detail}`, md`请排除原因，然后评论 \`/lane retry\`。`),
+  pushRefused: (p) => said(md`GitHub 拒绝了推送。\n\n${codeBlock(p.detail)}`, md`${REFUSALS[p.cause]}${PUBLISH}`),
+  branchKeepsMoving: () => said(md`Laneway 尝试推送时，一直有人在向该分支推送。`, md`请等对方完成。${PUBLISH}`),
+  pullRequestRefused: (p) => said(md`GitHub 拒绝了拉取请求：${p.detail}`, md`${REFUSALS.other}${PUBLISH}`),
+  unsigned: (p) => said(md`无法为提交签名：${p.detail}`, md`请运维人员修正 \`signing\`。${PUBLISH}`),
+  secret: (p) =>
+    said(
+      md`没有推送任何内容，因为 ${codes(p.files, "、")} 中含有机密值。`,
+      md`评论 \`/lane retry\`，通道会被要求将其移除。`,
+    ),
+  unresolved: (p) => said(md`没有推送任何内容：${codes(p.files, "、")} 中仍有冲突标记。`, RETRY),
+  conflict: (p) =>
+    said(
+      md`通道的工作与他人推送的提交在 ${codes(p.files, "、")} 中冲突。他人的提交原样未动，通道的工作保存在${p.kept ? md` ${link(code(p.kept.branch), p.kept.url)} 上` : "它的工作区中"}。`,
+      md`请自行合并两者，或评论 \`/lane retry\` 交给通道处理。`,
+    ),
+  pullRequestClosed: (p) =>
+    said(md`拉取请求 #${p.pullRequest} 未合并就被关闭了。`, md`评论 \`/lane retry\` 可以在新分支上从头开始。`),
+  cutShort: () => said(md`议题或其拉取请求在运行期间被关闭，因此没有再推送任何内容。`, md`已有的工作都会保留。`),
+
+  merged: (p) => said(md`拉取请求 #${p.pullRequest} 已合并。`, NOTHING),
+  accepted: (p) => said(md`${code(p.by)} 已验收。`, NOTHING),
+  completed: () => said(md`议题已关闭，原因是已完成。`, NOTHING),
+};

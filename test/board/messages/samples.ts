@@ -1,0 +1,86 @@
+import { code } from "../../../src/board/messages/markdown.ts";
+
+// Arguments for every message, with one list for each of its wordings. Each value is a number or a «marked» text, so
+// that a translation which drops or swaps one shows.
+
+const TIME = Date.UTC(2031, 4, 17, 9, 41);
+const [A, B, C] = ["«a»", "«b»", "«c»"];
+const MARKUP = code("«markup»");
+const USAGE = { inputTokens: 4101, outputTokens: 52, dollars: 6.25, seconds: 71 };
+
+const REASON = {
+  ...Object.fromEntries(
+    ["by", "lane", "detail", "issue", "note", "checkout", "question", "base", "problem"].map((key) => [
+      key,
+      `«${key}»`,
+    ]),
+  ),
+  ...Object.fromEntries(
+    ["issues", "open", "lanes", "known", "checks", "files", "failing"].map((key) => [
+      key,
+      [`«${key}»`, `«more ${key}»`],
+    ]),
+  ),
+  ...{ done: 11, total: 12, limit: 13, attempt: 14, attempts: 15, pullRequest: 16, number: 17, count: 18, times: 19 },
+  ...{ until: TIME, kept: { branch: "«branch»", url: "https://example.com/«url»" } },
+};
+
+const each = (key, values) => values.map((value) => ({ [key]: value }));
+const CAPS = each("cap", ["runs", "time", "tokens", "dollars"]);
+const STEPS = each("step", ["begin", "push", "pull-request", "compose"]);
+
+const REASON_VARIANTS = {
+  gone: each("how", ["deleted", "transferred", "uninstalled"]),
+  blockerDropped: each("missing", [true, false]),
+  lanePaused: [
+    { cause: "rate-limited" },
+    ...["signed-out", "out-of-credit", "misconfigured", "operator"].map((cause) => ({ cause, until: null })),
+  ],
+  dayBudget: CAPS,
+  cardBudget: CAPS,
+  retrying: STEPS,
+  stepFailed: STEPS,
+  review: [{}, { failing: [] }],
+  taken: [{}, { checkout: null }],
+  badSplit: each("problem", ["count", "depth", "order", "title"]),
+  pushRefused: each("cause", ["workflows", "rules", "permission", "too-large", "other"]),
+  conflict: [{}, { kept: null }],
+};
+
+// biome-ignore format: a table
+const ARGUMENTS = {
+  "comments.runningFor": [[71, TIME]],
+  "comments.lastActivity": [[71, A], [71, ""]],
+  "comments.projectUnreachable": [["personal"], ["permission"], ["not-found"], ["no-status-field"]],
+  "comments.keptAt": [[A, B, C], [A, undefined, C]],
+  "comments.removedAfter": [[7, true], [7, false]],
+  "comments.removedOn": [[TIME, true], [TIME, false]],
+  "comments.leftToWorker": [[true], [false]],
+  "comments.overdue": [[TIME, MARKUP]],
+  "comments.stillNeeded": [[[A, B]]],
+  "comments.ignoredFilesGo": [[[A, B]]],
+  "comments.after": [[[3, 4]]],
+  "replies.unknownCommand": [[A, B], [A, null]],
+  "replies.unknownLane": [[A, [B, C]]],
+  "replies.notInRace": [[[A, B]], [[]]],
+  "handoff.checksFail": [[[A, B], true], [[A, B], false]],
+  "handoff.flag": ["protected-paths", "mass-deletion", "oversized"].map((kind) => [{ kind, count: 2100 }, MARKUP]),
+  "handoff.testProof": [[A, MARKUP], [A, undefined]],
+  "handoff.overlaps": [[[3, 4]]],
+  "handoff.failedOver": [[[A, B], C]],
+  "handoff.subIssue": [[3, 4], [3, null]],
+  "handoff.spent": [
+    [USAGE],
+    [{ ...USAGE, outputTokens: null, partial: true }],
+    [{ ...USAGE, inputTokens: null, outputTokens: null, dollars: null }],
+  ],
+};
+
+/** Most messages take only texts and numbers, for which any distinct values will do. */
+const PLAIN = [["101", "102", "103", "104"]];
+
+export function samplesFor(path) {
+  const [group, name] = path.split(".");
+  if (group !== "reasons") return ARGUMENTS[path] ?? PLAIN;
+  return (REASON_VARIANTS[name] ?? [{}]).map((variant) => [{ ...REASON, ...variant }]);
+}
