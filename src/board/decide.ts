@@ -8,7 +8,7 @@ import { concludeRun } from "./rules/conclude.ts";
 import type { Draft, Rule } from "./rules/draft.ts";
 import { removeDuplicateComments } from "./rules/duplicates.ts";
 import { followDisappearance, followPullRequest } from "./rules/endings.ts";
-import { announceRemoval, archiveWithProjectItem, recordWorkspaces } from "./rules/lifetime.ts";
+import { announceRemoval, archiveWithProjectItem, forgetClosing, recordWorkspaces } from "./rules/lifetime.ts";
 import { mirrorIssueLabels, mirrorPullRequestLabel } from "./rules/mirror/labels.ts";
 import { mirrorProject } from "./rules/mirror/project.ts";
 import { mirrorStatus } from "./rules/mirror/status.ts";
@@ -28,6 +28,7 @@ const RULES: Rule[] = [
   // What people asked for
   obeyOrders,
   archiveWithProjectItem,
+  forgetClosing,
   // What Laneway does by itself
   followDisappearance,
   enforceBudget,

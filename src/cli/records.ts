@@ -10,14 +10,14 @@ import type { CardName, ConfigOptions } from "./options.ts";
 
 // The daily commands work on the store itself, so it makes no difference whether the server is running.
 
-export async function withStore(
+export async function withStore<Result>(
   options: ConfigOptions,
-  work: (store: Store, config: OperatorConfig) => void | Promise<void>,
-): Promise<void> {
+  work: (store: Store, config: OperatorConfig) => Result | Promise<Result>,
+): Promise<Result> {
   const config = loadOperatorConfig(options.config);
   const store = openStore(config.dataDir);
   try {
-    await work(store, config);
+    return await work(store, config);
   } finally {
     store.close();
   }

@@ -47,7 +47,9 @@ export const laneSchema = z.strictObject({
   sizes: z
     .partialRecord(z.enum(SIZES), deadlines)
     .default({})
-    .describe("Deadlines for issues labelled `size:small`, `size:medium` or `size:large`."),
+    .describe(
+      "Deadlines for issues labelled `size:small`, `size:medium` or `size:large`. By default, half, once and twice `timeout`.",
+    ),
   rateLimitPause: duration.prefault("5m").describe("How long a rate limit pauses the lane, unless the provider says."),
   fallback: laneReference.optional().describe("The lane that carries on while this one is paused."),
   escalateTo: laneReference.optional().describe("The lane that takes over after two failed attempts."),

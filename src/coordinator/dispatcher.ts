@@ -3,6 +3,7 @@ import { type Applicant, admit, type Capacity } from "../board/admit.ts";
 import type { Reason } from "../board/messages/reason.ts";
 import type { Card } from "../board/model/card.ts";
 import { laneNames } from "../board/model/lanes.ts";
+import { isActive } from "../board/model/pause.ts";
 import { type CardId, cardKey } from "../board/model/repository.ts";
 import { pendingTurn } from "../board/model/run.ts";
 import { NO_SPEND } from "../board/model/usage.ts";
@@ -11,21 +12,54 @@ import { isNewWork } from "../board/rules/place.ts";
 import { type Context, isDirty } from "./context.ts";
 import { loadFacts } from "./facts.ts";
 
-/** Starts the queued cards that `admit` picks, and tells the others why they wait. */
-export function dispatch(context: Context, lowDisk: boolean): void {
-  const { store, config } = context;
-  // A dirty card may have been stopped or closed, so it starts only once it has been read.
-  const cards = new Map(
-    store.cards
-      .queued()
-      .filter((card) => !isDirty(context, card))
-      .map((card) => [cardKey(card), card]),
-  );
-  const queue = [...cards.values()].flatMap((card) => applicantOf(context, card));
-  if (queue.length === 0) return;
+/**
+ * Starts the queued cards that `admit` picks, and tells the others why they wait. While capacity is as it was, a card
+ * that had to wait still has to, so only those that have changed are looked at and a long queue costs nothing.
+ */
+export class Dispatcher {
+  readonly #context: Context;
+  readonly #changed = new Map<string, CardId>();
+  /** What the last look found: the repositories with queued cards, and the capacity as JSON. */
+  #last: { repositories: number[]; capacity: string } | null = null;
 
-  const now = Date.now();
-  for (const admission of admit(queue, capacityFor(context, queue, lowDisk, now), config, now)) {
+  constructor(context: Context) {
+    this.#context = context;
+  }
+
+  noteChange({ repositoryId, issue }: CardId): void {
+    this.#changed.set(cardKey({ repositoryId, issue }), { repositoryId, issue });
+  }
+
+  dispatch(lowDisk: boolean): void {
+    const context = this.#context;
+    const now = Date.now();
+    const last = this.#last;
+    const asBefore = last?.capacity === JSON.stringify(capacityFor(context, last?.repositories ?? [], lowDisk, now));
+    const queued = asBefore ? this.#changedInQueue() : context.store.cards.queued();
+    this.#changed.clear();
+    // After a fault, the next look takes in the whole queue.
+    this.#last = null;
+
+    const repositories = [
+      ...new Set([...(asBefore ? last.repositories : []), ...queued.map((card) => card.repositoryId)]),
+    ];
+    const capacity = capacityFor(context, repositories, lowDisk, now);
+    admitFrom(context, queued, capacity, now);
+    this.#last = { repositories, capacity: JSON.stringify(capacity) };
+  }
+
+  #changedInQueue(): Card[] {
+    const cards = [...this.#changed.values()].flatMap((id) => this.#context.store.cards.get(id) ?? []);
+    return cards.filter((card) => card.queuedFor !== null);
+  }
+}
+
+function admitFrom(context: Context, queued: Card[], capacity: Capacity, now: number): void {
+  // A dirty card may have been stopped or closed, so it starts only once it has been read.
+  const cards = new Map(queued.filter((card) => !isDirty(context, card)).map((card) => [cardKey(card), card]));
+  const queue = [...cards.values()].flatMap((card) => applicantOf(context, card));
+
+  for (const admission of admit(queue, capacity, context.config, now)) {
     const { applicant } = admission;
     if ("waits" in admission) keepWaiting(context, cards.get(cardKey(applicant)), admission.waits);
     else if (applicant.stage === "resuming") resume(context, applicant, admission.lanes);
@@ -45,21 +79,33 @@ function applicantOf({ store }: Context, card: Card): Applicant[] {
   return turn ? [{ ...common, ...turn.input, since: run.startedAt, stage: "resuming" }] : [];
 }
 
-function capacityFor({ store, config, runner }: Context, queue: Applicant[], lowDisk: boolean, now: number): Capacity {
-  const reviewLimits = [...new Set(queue.map((applicant) => applicant.repositoryId))].flatMap(
-    (id): [number, number][] => {
-      const limit = store.repositories.get(id)?.config.reviewLimit;
-      return limit !== undefined && store.cards.count("review", id) >= limit ? [[id, limit]] : [];
-    },
-  );
+function capacityFor(
+  { store, config, runner }: Context,
+  repositories: number[],
+  lowDisk: boolean,
+  now: number,
+): Capacity {
+  const reviewLimits = repositories.flatMap((id): [number, number][] => {
+    const limit = store.repositories.get(id)?.config.reviewLimit;
+    return limit !== undefined && cardsUnderReview(store, id) >= limit ? [[id, limit]] : [];
+  });
   return {
     slots: store.runs.slots(),
-    pauses: store.pauses.all(),
+    lastStarts: Object.fromEntries(repositories.map((id) => [id, store.runs.lastStart(id)])),
+    pauses: store.pauses.all().filter((pause) => isActive(pause, now)),
     unservedLanes: laneNames(config).filter((lane) => !runner.serves(lane)),
     lowDisk,
     spentToday: store.ledger.spent(now),
     reviewLimitsReached: Object.fromEntries(reviewLimits),
   };
+}
+
+/** A card that is being reworked is still its reviewer's, and will be back. */
+function cardsUnderReview(store: Context["store"], repositoryId: number): number {
+  const reworked = store.cards
+    .withPullRequests(repositoryId)
+    .filter(({ column, pullRequestEnded }) => !pullRequestEnded && (column === "ready" || column === "running"));
+  return store.cards.count("review", repositoryId) + reworked.length;
 }
 
 function keepWaiting({ store, signals }: Context, queued: Card | undefined, reason: Reason): void {

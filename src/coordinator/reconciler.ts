@@ -19,6 +19,8 @@ export class Reconciler {
   readonly #observer: Observer;
   readonly #queues = new Map<number, PQueue>();
   readonly #reading = new Map<string, Promise<void>>();
+  /** Cards that were woken after their present read began. */
+  readonly #wokenAgain = new Set<string>();
   /** Cards whose last read failed or lagged, with the timer of the next. */
   readonly #retries = new Map<string, { count: number; timer: NodeJS.Timeout }>();
 
@@ -39,6 +41,7 @@ export class Reconciler {
   wake(id: CardId): void {
     const key = cardKey(id);
     const { store, closing } = this.#context;
+    this.#wokenAgain.add(key);
     if (closing.aborted || this.#reading.has(key)) return;
     const installationId = store.repositories.get(id.repositoryId)?.installationId ?? 0;
     const queue = this.#queues.get(installationId) ?? new PQueue({ concurrency: READS_PER_INSTALLATION });
@@ -46,33 +49,32 @@ export class Reconciler {
 
     // The read begins on a later turn, once the webhook has its answer and any transaction around the mark is over.
     const read = new Promise(setImmediate).then(() => queue.add(() => this.#reconcile(id)));
-    const over = read.then((again) => {
+    const over = read.then(() => {
       this.#reading.delete(key);
-      if (again) this.wake(id);
+      if (this.#wokenAgain.has(key)) this.wake(id);
     });
     this.#reading.set(key, over);
   }
 
-  /** True if the card was marked again meanwhile. */
-  async #reconcile(id: CardId): Promise<boolean> {
+  async #reconcile(id: CardId): Promise<void> {
+    this.#wokenAgain.delete(cardKey(id));
     const { store, closing, log } = this.#context;
     const subject: Subject = { kind: "card", ...id };
     const mark = closing.aborted ? null : store.dirty.get(subject);
-    if (!mark) return false;
+    if (!mark) return;
 
     try {
       const repository = store.repositories.get(id.repositoryId);
       const observation = repository?.installed ? await this.#observer.observe(repository, id) : null;
-      if (closing.aborted) return false;
+      if (closing.aborted) return;
       if (observation?.kind === "issue") this.#takeIn(id, mark, observation.snapshot);
       else this.#dismiss(id, mark, observation, repository);
     } catch (error) {
-      if (closing.aborted) return false;
+      if (closing.aborted) return;
       log.warn({ card: cardKey(id), problem: messageOf(error) }, "Could not read a card; will try again");
       if (error instanceof GitHubRefusal && !store.cards.get(id)) store.dirty.clear(mark);
       else this.#retry(id, () => this.wake(id));
     }
-    return (store.dirty.get(subject)?.version ?? 0) > mark.version;
   }
 
   #takeIn(id: CardId, mark: Mark, snapshot: Snapshot): void {

@@ -40,7 +40,7 @@ export function rememberConfig(context: Context, repositoryId: number, text: str
     config,
     configText: text,
     configProblem: "problem" in parsed ? parsed.problem : null,
-    projectSince: config.project === known.config.project ? known.projectSince : Date.now(),
+    projectSince: meaningOfDrags(config) === meaningOfDrags(known.config) ? known.projectSince : Date.now(),
   };
   store.repositories.save(repository);
   // Issues that were passed over may have labels that mean something now.
@@ -49,6 +49,11 @@ export function rememberConfig(context: Context, repositoryId: number, text: str
   }
   rereadUnfinished(context, repositoryId);
   return repository;
+}
+
+/** A drag that was made under other settings did not mean what it would mean now. */
+function meaningOfDrags({ project, wholeBoard, columns }: Repository["config"]): string {
+  return JSON.stringify([project, wholeBoard, columns]);
 }
 
 /** Backlog can be long, and only those of its cards that report a broken config have anything to change. */

@@ -66,8 +66,11 @@ export class Sweeper {
 
     await this.#scan(id, ISSUES_BOOKMARK, (bookmark) => github.changes(installed, bookmark));
     const project = store.repositories.get(id)?.config.project;
-    if (project)
-      await this.#scan(id, `project ${project}`, (bookmark) => github.projectChanges(installed, project, bookmark));
+    if (project) {
+      await this.#surviving(project, () =>
+        this.#scan(id, `project ${project}`, (bookmark) => github.projectChanges(installed, project, bookmark)),
+      );
+    }
 
     const readBefore = Date.now() - SWEEPS_BETWEEN_ROLLING_READS * config.sweepEvery;
     for (const card of store.cards.leastRecentlyRead(id, readBefore, ROLLING_READS_PER_SWEEP)) signals.reread(card);

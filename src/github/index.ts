@@ -37,7 +37,8 @@ export async function connectGitHub(settings: ConnectionSettings): Promise<Conne
     self,
     allowances,
     close,
-    gitTokens: ({ installationId, id }, access, rejected) => installation(installationId).gitToken(id, access, rejected),
+    gitTokens: ({ installationId, id }, access, rejected) =>
+      installation(installationId).gitToken(id, access, rejected),
 
     read: (repository, issue, pullRequest) => readCard(api(repository), issue, pullRequest),
     canWrite: (repository, login) => canWrite(api(repository), login),

@@ -50,6 +50,6 @@ test("the list stops just past the limit", () => {
   expect(dependencyMentions([body], "acme/shop")).toHaveLength(MOST_MENTIONS + 1);
 });
 
-test("a text too intricate to parse keeps its dependencies", () => {
+test("a long and intricate text keeps its dependencies", () => {
   expect(named(`${"[*_".repeat(20_000)}\nDepends on ${"_ and ".repeat(400)}\nDepends on #1`)).toBe("#1");
 });

@@ -192,7 +192,14 @@ test("relatives are blockers, sub-issues and mentions, wherever they live", asyn
   expect(await hub.port.relatives(hub.repository, card.number, mentions)).toEqual([
     { ...here, number: blocker.number, state: "completed", via: "link" },
     { ...here, number: child.number, state: "open", via: "sub-issue" },
-    { repositoryId: other.id, repository: "acme/library", number: 1, state: "open", via: "mention" },
+    {
+      repositoryId: other.id,
+      repository: "acme/library",
+      number: 1,
+      state: "open",
+      via: "mention",
+      formerly: mentions[0],
+    },
     { ...here, number: 9999, state: "missing", via: "mention" },
   ]);
   await expect(hub.port.relatives(hub.repository, 9999, [])).rejects.toThrow("does not show");

@@ -4,6 +4,7 @@ import type { Column } from "./column.ts";
 import type { Conversation, WorkspaceRef } from "./job.ts";
 import type { Report, Subtask } from "./report.ts";
 import type { CardId } from "./repository.ts";
+import type { Overdue } from "./stay.ts";
 import { NO_SPEND, type Spend } from "./usage.ts";
 
 /** The issue's text as a writer approved it. No other version reaches a lane. */
@@ -87,6 +88,8 @@ export interface Shown {
   deletedStatus?: number;
   labels: LabelWrite[];
   project: ShownOnProject | null;
+  /** The column on which the card and its project item last agreed. */
+  agreedColumn?: Column;
 }
 
 export interface ShownOnProject {
@@ -167,6 +170,8 @@ export interface Card extends CardId, Placement {
   archivedAt: number | null;
   /** Git-ignored files that go with the workspace; null until it has been looked at after closing. */
   ignoredFiles: string[] | null;
+  /** Why a workspace has outlived its date. */
+  overdue?: Overdue;
   /** Why the issue can no longer be reached. */
   gone: "deleted" | "transferred" | "uninstalled" | null;
 

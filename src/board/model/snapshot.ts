@@ -115,13 +115,23 @@ export interface PullRequestView {
   baseCi: CiResult[];
 }
 
+/** A person's change to an item's Status. */
+export interface Drag {
+  /** The timeline event's id; null where the timeline does not show it, or not yet. */
+  event: string | null;
+  status: string;
+  at: number;
+  by: Actor;
+}
+
 export interface ProjectItem {
   id: string;
   archived: boolean;
   status: string | null;
-  /** When Status last changed, and who changed it where GitHub says. A built-in workflow is a bot. */
-  movedAt: number | null;
+  /** Who last changed Status, where GitHub says. A built-in workflow is a bot. */
   movedBy: Actor | null;
+  /** The latest one, even if Laneway or a workflow has moved the item since. */
+  drag: Drag | null;
 }
 
 export type ProjectView =
@@ -142,6 +152,8 @@ export interface Relative {
   state: IssueState | "missing";
   /** `link` is GitHub's "blocked by"; `mention` is a "Depends on" line. */
   via: "link" | "sub-issue" | "mention";
+  /** What the mention named, where that issue has since been transferred or its repository renamed. */
+  formerly?: { repository: string; number: number };
 }
 
 export interface Snapshot {

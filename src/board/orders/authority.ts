@@ -27,7 +27,7 @@ export function peopleOn({ issue, pullRequest, project }: Omit<Snapshot, "writer
     ...posts.flatMap((post) => [post.author, post.editor]),
     ...issue.timeline.map((event) => (event.type === "comment" ? null : event.actor)),
     ...issue.revisions.map((revision) => revision.editor),
-    project?.reachable ? project.item?.movedBy : null,
+    project?.reachable ? project.item?.drag?.by : null,
   ];
   return [...new Set(actors.flatMap((actor) => (actor?.kind === "person" ? [actor.login] : [])))];
 }

@@ -46,7 +46,3 @@ export function ownWords(text: string): Wording {
   }
   return { lines: visible.split("\n"), own: own.split("\n") };
 }
-
-export function isIntricate(text: string): boolean {
-  return (text.match(/[[\]*_~<>`]/g)?.length ?? 0) > 3000 || /^(?:[ \t]*(?:>|[-+*] |\d+[.)] )){40}/m.test(text);
-}

@@ -1,5 +1,5 @@
 import type { IssueMention } from "../ports/github.ts";
-import { isIntricate, ownWords } from "./markup.ts";
+import { ownWords } from "./markup.ts";
 
 /** Each one costs an API call whenever the card is read. */
 export const MOST_MENTIONS = 30;
@@ -26,18 +26,13 @@ const BULLET = /^\s*(?:[-*+]|\d+[.)])\s/;
 export function dependencyMentions(bodies: string[], repository: string): IssueMention[] {
   const mentions = bodies
     .filter((body) => /depends|blocked/i.test(body))
-    .flatMap((body) => listsIn(linesOf(body)))
+    .flatMap((body) => listsIn(ownWords(body).own))
     .flatMap((list) => [...withoutAsides(list).matchAll(new RegExp(REFERENCE, "gi"))])
     .map(([, short, long, number]) => ({ repository: short ?? long ?? repository, number: Number(number) }));
   const distinct = new Map(
     mentions.map((mention) => [`${mention.repository.toLowerCase()}#${mention.number}`, mention]),
   );
   return [...distinct.values()].slice(0, MOST_MENTIONS + 1);
-}
-
-/** A text too intricate to parse is read as it stands, since waiting wrongly costs less than starting too soon. */
-function linesOf(body: string): string[] {
-  return isIntricate(body) ? body.split("\n") : ownWords(body).own;
 }
 
 /** What follows the phrase on its line, or in the list below where it stands alone. */

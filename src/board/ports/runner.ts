@@ -11,6 +11,8 @@ export interface Runner {
   run(job: Job, listener: StepListener): Promise<StepResult>;
   /** Takes up a job that an earlier process was given: its real result if it finished, else `interrupted`. */
   recover(job: Job, listener: StepListener): Promise<StepResult>;
+  /** Jobs that an earlier process began on this machine and did not see to their end. */
+  unfinished?(): Promise<Job[]>;
   /** Ends a step early; its promise then resolves with this ending. */
   stop(jobId: string, ending: "stopped" | "interrupted"): void;
   /** False while nothing could take this lane's jobs. */

@@ -45,6 +45,8 @@ export interface RunStore {
   live(): Run[];
   /** The lanes whose slots each live run holds. */
   slots(): { repositoryId: number; lanes: string[] }[];
+  /** When the repository's latest run started; zero if it has had none. */
+  lastStart(repositoryId: number): number;
   /** Oldest first. */
   forCard(id: CardId): Run[];
   /** Newest first, read as they are needed. Write nothing to the store while iterating. */

@@ -16,8 +16,11 @@ const MOST_REFUSALS_PER_DAY = 20;
 /** Consumes each pending order, and obeys it if its actor has the authority. */
 export function obeyOrders(draft: Draft): void {
   const { card } = draft;
+  const { revision } = card;
   for (const order of pendingOrders(draft, draft.config)) {
     card.watermark = consume(card.watermark, order);
+    // A drag to where the card already is asks for nothing, unless an earlier order has just moved the card.
+    if (order.via === "drag" && order.args[0] === card.column && card.revision === revision) continue;
     if (needsNoAuthority(order, draft) || trustsIn(draft)(order.actor)) obey(draft, order);
     else refuse(draft, order);
   }
@@ -30,9 +33,6 @@ function needsNoAuthority(order: Order, { card }: Draft): boolean {
 
 function obey(draft: Draft, order: Order): void {
   draft.card.revision += 1;
-  // A drag to where the card already is asks for nothing.
-  if (order.via === "drag" && order.args[0] === draft.card.column) return;
-
   const objection = VERBS[order.verb](draft, order);
   if (order.subject) {
     once(draft, `react:${order.key}`, "reply", {

@@ -104,9 +104,6 @@ function blocked(reason: Reason): Placement {
 function restingReason(draft: Draft): Reason {
   const { card, repository } = draft;
   const { column, reason } = card.rest;
-  if (reason.code === "taken" && card.branch !== null && card.headSha !== null) {
-    return because("taken", { ...reason.params, checkout: `git fetch origin\ngit switch ${card.branch}` });
-  }
   if (column === "backlog" && card.closedAt === null && repository.configProblem) {
     return because("badConfig", { problem: repository.configProblem });
   }

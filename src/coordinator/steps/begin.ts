@@ -28,7 +28,10 @@ export async function begin(context: Context, run: Run, repository: RepositoryRe
   await requireBlockersCode(context, run, baseSha);
 
   const tip = tips[branch] ?? null;
-  return { kind: "ready", baseSha, tip, images, ciOutputs, work: await startingWork(context, run, baseSha, tip) };
+  const work = await startingWork(context, run, baseSha, tip);
+  const newest = work.merged ?? work.parent;
+  const forkSha = newest === baseSha ? baseSha : await clones.mergeBase(repository.id, baseSha, newest);
+  return { kind: "ready", baseSha, forkSha, tip, images, ciOutputs, work };
 }
 
 async function saveImages(
@@ -36,7 +39,7 @@ async function saveImages(
   run: Run,
   repository: RepositoryRef,
 ): Promise<Beginning["images"]> {
-  const urls = imageUrls(run.terms.brief);
+  const urls = imageUrls(run.terms.brief, run.terms.request.instruction);
   const attachments = urls.length > 0 ? await github.attachments(repository, run.issue, urls) : [];
   for (const { file } of attachments) if (file) store.runs.saveAttachment(run.id, file.name, file.bytes);
   return attachments.map(({ url, file }) => ({ url, name: file?.name ?? null }));

@@ -16,7 +16,7 @@ export async function perform(
   switch (step.kind) {
     case "turn":
       // The dispatcher gives out turns. One comes here only because its run was told to stop.
-      return { lanes: [] };
+      return { lanes: [], stopped: true };
     case "begin":
       return begin(context, run, repository);
     case "compose":
@@ -25,15 +25,10 @@ export async function perform(
       return clones.diff(repository.id, step.input.from, step.input.to);
     case "patch":
       return clones.patch(repository.id, step.input.from, step.input.to, step.input.limit, step.input.paths);
-    case "overlay": {
-      const { base, from, paths } = step.input;
-      return {
-        base: await clones.mergeBase(repository.id, base, from),
-        commit: await clones.overlay(repository.id, base, from, paths),
-      };
-    }
+    case "overlay":
+      return clones.overlay(repository.id, step.input.base, step.input.from, step.input.paths);
     case "overlaps":
-      return overlaps(context, run, step.input.commit);
+      return overlaps(context, run, step.input);
     case "push":
       return push(context, run, repository, step.input);
     case "pull-request":

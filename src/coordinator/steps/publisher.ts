@@ -49,19 +49,35 @@ export async function openPullRequest(
 }
 
 /** Other open pull requests of Laneway's that would conflict with this commit. */
-export async function overlaps({ clones, store }: Ports, run: Run, commit: string): Promise<StepOutput<"overlaps">> {
-  const others = store.cards
-    .withPullRequests(run.repositoryId)
-    .filter((card) => card.issue !== run.issue && !card.pullRequestEnded)
-    .sort((left, right) => right.issue - left.issue)
-    .slice(0, MOST_TRIAL_MERGES);
+export async function overlaps(
+  { clones, store }: Ports,
+  run: Run,
+  { commit, tried }: StepInput<"overlaps">,
+): Promise<StepOutput<"overlaps">> {
+  const others = [...otherHeads(store, run)]
+    .sort(([left], [right]) => left - right)
+    .slice(-MOST_TRIAL_MERGES)
+    .filter(([number]) => !tried.includes(number));
 
-  const conflicting: number[] = [];
-  for (const { headSha, pullRequest } of others) {
-    if (headSha === null || pullRequest === null) continue;
-    // A head that this clone lacks, as after the data folder was lost, is no reason to hold back the handoff.
-    const trial = await clones.merge(run.repositoryId, commit, headSha).catch(() => null);
-    if (trial?.conflicts.length) conflicting.push(pullRequest);
+  const heads = others.map(([, head]) => head);
+  // A trial that cannot be made is no reason to hold back the handoff.
+  const clashing = await clones.conflicting(run.repositoryId, commit, heads).catch((): string[] => []);
+  const conflicting = others.filter(([, head]) => clashing.includes(head)).map(([number]) => number);
+  return { tried: others.map(([number]) => number), conflicting };
+}
+
+/** By pull request. A card learns of its pull request only when its run ends, so live runs are asked too. */
+function otherHeads(store: Ports["store"], { repositoryId, issue }: Run): Map<number, string> {
+  const heads = new Map<number, string>();
+  for (const { pullRequest, pullRequestEnded, headSha, ...card } of store.cards.withPullRequests(repositoryId)) {
+    if (card.issue !== issue && !pullRequestEnded && pullRequest !== null && headSha !== null)
+      heads.set(pullRequest, headSha);
   }
-  return conflicting.sort((left, right) => left - right);
+  for (const { steps, ...live } of store.runs.live()) {
+    if (live.repositoryId !== repositoryId || live.issue === issue) continue;
+    const opened = steps.find((step) => step.kind === "pull-request")?.result;
+    const pushed = steps.findLast((step) => step.kind === "push");
+    if (opened?.kind === "open" && pushed) heads.set(opened.number, pushed.input.commit);
+  }
+  return heads;
 }
