@@ -29,7 +29,7 @@ export class Driver {
   /** Takes up the jobs that an earlier process left running. */
   recover(run: Run): void {
     for (const job of jobsOf(run))
-      if (job.startedAt !== undefined && job.result === undefined) this.#launch(run, job, true);
+      if (job.startedAt !== undefined && job.result === undefined) void this.#launch(run, job, true);
   }
 
   advance(runId: string): void {
@@ -48,11 +48,12 @@ export class Driver {
     const due = next.steps.filter((step) => this.#isDue(run, step));
     const unslotted = next.steps.every((step) => step.kind === "turn" || PUBLISHING.includes(step.kind));
     const frees = unslotted && run.holding.length > 0;
+    const begun = due.filter((step) => step.startedAt !== undefined);
     for (const step of due) step.startedAt ??= run.halt && step.kind === "job" ? undefined : Date.now();
     if (added.length + due.length > 0 || frees)
       store.runs.save({ ...run, steps: [...run.steps, ...added], holding: frees ? [] : run.holding });
 
-    for (const step of due) this.#launch(run, step, false);
+    for (const step of due) void this.#launch(run, step, begun.includes(step));
     for (const step of run.halt ? next.steps : []) if (step.kind === "job") runner.stop(step.input.id, "stopped");
     if (added.some((step) => step.kind === "job" || step.kind === "turn")) signals.settle(run);
     if (frees) signals.dispatch();
@@ -66,27 +67,26 @@ export class Driver {
     return doesNothing || !needsNews || !isDirty(this.#context, run);
   }
 
-  #launch(run: Run, step: Step, recovering: boolean): void {
-    const { signals, closing, log } = this.#context;
+  /** A job that was `begun` before may have been paid for, so it is recovered and never run again. */
+  async #launch(run: Run, step: Step, begun: boolean): Promise<void> {
+    const { config, signals, closing, log } = this.#context;
     const key = `${run.id} ${step.key}`;
     this.#underWay.add(key);
-    this.#attempt(run, step, recovering)
-      .then(() => {
-        this.#underWay.delete(key);
-        if (closing.aborted) return;
-        if (step.kind === "job" || step.trouble) signals.settle(run);
-        else this.advance(run.id);
-      })
-      .catch((error: unknown) => {
-        this.#underWay.delete(key);
-        if (!closing.aborted) log.error({ card: cardKey(run), run: run.id, err: error }, "Could not record a step");
-      });
+    try {
+      await this.#attempt(run, step, begun).finally(() => this.#underWay.delete(key));
+      if (step.kind === "job" || step.trouble) signals.settle(run);
+      else this.advance(run.id);
+    } catch (error) {
+      if (closing.aborted) return;
+      log.error({ card: cardKey(run), run: run.id, err: error }, "Could not record a step; will try again");
+      setTimeout(() => signals.settle(run), config.github.retryAfter).unref();
+    }
   }
 
-  async #attempt(run: Run, step: Step, recovering: boolean): Promise<void> {
+  async #attempt(run: Run, step: Step, begun: boolean): Promise<void> {
     const context = this.#context;
     if (step.kind === "job") {
-      const result = await runJob(context, run, step, recovering);
+      const result = await runJob(context, run, step, begun);
       context.store.transaction(() => {
         updateStep(context.store, run.id, step, (stored, { progress }) => {
           stored.result = { ...result, checkpoint: result.checkpoint ?? stored.checkpoint ?? null };

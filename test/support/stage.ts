@@ -114,6 +114,10 @@ export class Stage {
     const child = this.cli("start");
     const url = `http://127.0.0.1:${this.port}`;
     this.pid = child.pid;
+    this.log = "";
+    child.stdout.on("data", (chunk) => {
+      this.log += chunk;
+    });
     await until("the App to be ready", async () => {
       if (child.exitCode !== null) throw new Error((await child).all);
       return (await fetch(`${url}/healthz`).catch(() => null))?.ok;

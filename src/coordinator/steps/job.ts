@@ -3,20 +3,20 @@ import { pauseAfter } from "../../board/model/pause.ts";
 import type { Run } from "../../board/model/run.ts";
 import type { Step } from "../../board/model/step.ts";
 import { spendOf } from "../../board/model/usage.ts";
-import type { Context } from "../context.ts";
+import { type Context, messageOf } from "../context.ts";
 import { updateStep } from "./update.ts";
 
 /** Progress is stored at most this often, however talkative the lane. */
 const PROGRESS_EVERY_MS = 5000;
 
-export async function runJob(context: Context, run: Run, step: Step<"job">, recovering: boolean): Promise<StepResult> {
+export async function runJob(context: Context, run: Run, step: Step<"job">, begun: boolean): Promise<StepResult> {
   const { runner } = context;
-  if (recovering) return runner.recover(step.input, listenerFor(context, run.id, step));
+  if (begun) return runner.recover(step.input, listenerFor(context, run.id, step));
   return run.halt ? bareResult("stopped") : runner.run(step.input, listenerFor(context, run.id, step));
 }
 
 function listenerFor(
-  { store, signals, config, closing }: Context,
+  { store, signals, config, closing, log }: Context,
   runId: string,
   step: Step<"job">,
 ): (event: StepEvent) => void {
@@ -27,11 +27,16 @@ function listenerFor(
 
   function record(event: StepEvent): void {
     if (closing.aborted) return;
-    updateStep(store, runId, step, (stored, run) => {
-      if (event.type === "checkpoint") stored.checkpoint = event.commit;
-      else if (event.type === "started") stored.worker = event.worker;
-      else if (!stored.result) run.progress[step.key] = event.progress;
-    });
+    try {
+      updateStep(store, runId, step, (stored, run) => {
+        if (event.type === "checkpoint") stored.checkpoint = event.commit;
+        else if (event.type === "started") stored.worker = event.worker;
+        else if (!stored.result) run.progress[step.key] = event.progress;
+      });
+    } catch (error) {
+      // The job's result says it all again.
+      log.warn({ run: runId, problem: messageOf(error) }, "Could not record a step's progress");
+    }
     if (event.type === "progress") storedAt = Date.now();
     if (event.type !== "checkpoint") signals.settle(card);
   }

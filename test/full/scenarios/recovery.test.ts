@@ -10,6 +10,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
+import Database from "better-sqlite3";
 import { describe, expect, test } from "vitest";
 import { openStage } from "../../support/stage.ts";
 import { until } from "../../support/until.ts";
@@ -162,6 +163,19 @@ describe("with the store", () => {
     await card.reaches("review");
     expect([card.calls().length, (await card.handoffs()).length, (await stage.shop.pulls()).length]).toEqual([2, 2, 1]);
   });
+});
+
+test("a result that the store could not take at first is not paid for again", async () => {
+  const stage = await openStage({ process: true });
+  const card = await midRun(stage);
+  const database = new Database(join(stage.dataDir, "laneway.db"));
+  database.exec("CREATE TRIGGER full BEFORE UPDATE ON runs BEGIN SELECT RAISE(FAIL, 'disk is full'); END");
+  card.release();
+  await until("the App to notice", () => stage.log.includes("Could not record a step;"));
+  database.exec("DROP TRIGGER full").close();
+
+  expect(changedPaths(await card.handsOff())).toEqual(["call-1.txt"]);
+  expect(card.calls()).toHaveLength(1);
 });
 
 test("low disk holds new runs back, and says so", async () => {
