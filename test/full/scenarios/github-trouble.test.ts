@@ -70,7 +70,8 @@ test("a rate limit is waited out, while another installation carries on", async 
 
   const meanwhile = stage.github.requests.filter(({ at }) => at > refusal.at + 1000 && at < refusal.at + 8000);
   expect(meanwhile.filter(({ installation }) => installation === refusal.installation)).toEqual([]);
-  expect(meanwhile.some(({ path }) => path.startsWith("/repos/globex/"))).toBe(true);
+  const opened = stage.github.requests.find(({ method, path }) => method === "POST" && /globex.*\/pulls$/.test(path));
+  expect(opened.at).toBeLessThan(refusal.at + 8000);
 });
 
 test("a token that expires mid-run, and an outage as the run ends, cost no second run", async () => {
