@@ -161,6 +161,31 @@ describe.concurrent("a project", () => {
     expect([await card.labels(), card.calls()]).toEqual([["board:backlog"], []]);
   });
 
+  test("lets Auto-close finish no card and release no dependent, unless a writer made the move", async () => {
+    const board = new Board(stage);
+    board.project.setWorkflow("Auto-close issue", "Done");
+    const repo = await board.repo();
+    const [blocker, accepted] = await Promise.all([1, 2].map(() => repo.issue({ labels: ["board:backlog"] })));
+    const dependent = await repo.issue({ body: `Depends on #${blocker.number}`, lane: "coder" });
+    await Promise.all([
+      dependent.reaches("waiting"),
+      board.shows(blocker, "Backlog"),
+      board.shows(accepted, "Backlog"),
+    ]);
+    await nextSecond();
+
+    board.drag(accepted, "Done");
+    board.drag(blocker, "Done", { by: "github-project-automation[bot]" });
+    await Promise.all([accepted.reaches("done"), blocker.says("workflow of the project closed")]);
+    await dependent.say("/lane status");
+    await dependent.replyWith(`#${blocker.number}`);
+    expect([await blocker.labels(), dependent.calls()]).toEqual([["board:backlog"], []]);
+    await dependent.reaches("waiting");
+
+    await blocker.say("/lane done");
+    await dependent.handsOff();
+  });
+
   test.each([
     ["a personal account's", { owner: "maintainer" }, "", "PROJECTS_TOKEN"],
     ["a mistyped", {}, "99", "not found"],

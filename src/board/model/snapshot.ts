@@ -7,6 +7,9 @@ export interface Actor {
   kind: "person" | "bot" | "self";
 }
 
+/** Whom GitHub names for what a project's built-in workflows do. */
+export const PROJECT_WORKFLOW: Actor = { login: "github-project-automation[bot]", kind: "bot" };
+
 /** Anything that somebody wrote: a comment, a review's body or an inline comment. */
 export interface Post {
   /** The node id. */

@@ -36,7 +36,7 @@ export function holdFor(draft: Draft, blockers: Relative[]): Placement | null {
   const unfinished = distinct(blockers).filter((blocker) => !isDone(blocker, draft));
   if (unfinished.length === 0) return null;
 
-  const dropped = unfinished.find((blocker) => blocker.state !== "open");
+  const dropped = unfinished.find(({ state }) => state !== "open" && state !== "completed");
   if (dropped) {
     const reason = because("blockerDropped", { issue: nameOf(dropped, draft), missing: dropped.state === "missing" });
     return { column: "blocked", reason };
@@ -47,8 +47,11 @@ export function holdFor(draft: Draft, blockers: Relative[]): Placement | null {
   return { column: "waiting", reason: because("waiting", { issues }) };
 }
 
+/** A blocker that is on the board is done when its card is: a project's workflow may have closed the issue. */
 export function isDone(blocker: Relative, facts: Facts): boolean {
-  return blocker.state === "completed" || facts.related[cardKey(idOf(blocker))]?.column === "done";
+  const card = facts.related[cardKey(idOf(blocker))];
+  if (card?.column === "done") return true;
+  return blocker.state === "completed" && (!card?.column || card.gone !== null);
 }
 
 export function isMeantBy(mention: IssueMention, relative: Relative): boolean {

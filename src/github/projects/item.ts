@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Actor, Drag, ProjectItem } from "../../board/model/snapshot.ts";
+import { type Actor, type Drag, PROJECT_WORKFLOW, type ProjectItem } from "../../board/model/snapshot.ts";
 import { ACTOR, actorNode, toActor } from "../reading/actors.ts";
 import { nodesOf } from "../reading/history.ts";
 import type { Client, Operation } from "../transport/client.ts";
@@ -11,8 +11,6 @@ import { inProject, LAYOUT, type Layout, ownedLayout, STATUS_FIELD } from "./lay
 
 /** The timeline records a move a moment apart from the item. An event any older is of an earlier move. */
 const EVENT_SLACK_MS = 2000;
-
-const AUTOMATION: Actor = { login: "github-project-automation[bot]", kind: "bot" };
 
 const statusValue = z.object({ name: z.string().nullable(), createdAt: time, updatedAt: time, creator: actorNode });
 
@@ -77,7 +75,7 @@ export const plainItemQuery = itemOperation("");
 type Move = Omit<Drag, "by"> & { by: Actor | null };
 
 function toMove({ id, status, createdAt, wasAutomated, actor }: z.infer<typeof moveNode>, self: Self): Move {
-  return { event: id, status, at: createdAt, by: wasAutomated ? AUTOMATION : toActor(actor, self) };
+  return { event: id, status, at: createdAt, by: wasAutomated ? PROJECT_WORKFLOW : toActor(actor, self) };
 }
 
 /** The moves on the timeline, and after them the one that gave the item its value if the timeline lacks it. */

@@ -50,6 +50,11 @@ export const reasons = {
   backlog: (): Explanation => said(md`It is on the board, and not approved to run.`, RUN),
   reopened: (): Explanation => said(md`The issue was reopened, and needs a new approval.`, RUN),
   notPlanned: (): Explanation => said(md`The issue was closed as not planned.`, md`Reopen it to carry on.`),
+  closedByWorkflow: (): Explanation =>
+    said(
+      md`A workflow of the project closed the issue, and only a person finishes a card.`,
+      md`Comment \`/lane done\` to accept it, or reopen it to carry on.`,
+    ),
   gone: (p: { how: "deleted" | "transferred" | "uninstalled" }): Explanation =>
     said(
       p.how === "uninstalled" ? md`The App lost access to this repository.` : md`The issue was ${p.how}.`,

@@ -50,6 +50,8 @@ export const reasons: Catalogue["reasons"] = {
   backlog: () => said(md`它已在看板上，但尚未获准运行。`, RUN),
   reopened: () => said(md`议题已重新打开，需要重新批准。`, RUN),
   notPlanned: () => said(md`议题已关闭，原因是不计划处理。`, md`重新打开即可继续。`),
+  closedByWorkflow: () =>
+    said(md`项目的工作流关闭了议题，但卡片只能由人来完成。`, md`评论 \`/lane done\` 以验收，或重新打开以继续。`),
   gone: (p) => said(GONE[p.how], md`已有的工作都会保留。请在 App 能看到该议题的地方评论 \`/lane run\`。`),
 
   waiting: (p) => said(md`它在等待 ${join(p.issues)} 完成。拉取请求要由人合并之后才算完成。`, WAIT),

@@ -1,7 +1,9 @@
 import { clip } from "../../messages/markdown.ts";
-import { because } from "../../messages/reason.ts";
+import { because, type Reason } from "../../messages/reason.ts";
+import type { Column } from "../../model/column.ts";
 import { openPullRequestNumber } from "../../model/facts.ts";
 import type { Run } from "../../model/run.ts";
+import { PROJECT_WORKFLOW } from "../../model/snapshot.ts";
 import type { Order } from "../../orders/order.ts";
 import { activeRun, bringToRest, type Draft, isIdle } from "../draft.ts";
 import { takenBy } from "../taken.ts";
@@ -70,11 +72,17 @@ export function misplace(draft: Draft): Verdict {
 export function close(draft: Draft, order: Order): Verdict {
   const { card } = draft;
   if (card.rest.column === null || card.rest.column === "done") return null;
-  const completed = draft.snapshot.issue.state === "completed";
-  const reason = completed ? because("completed") : because("notPlanned");
+  const { column, reason } = restOnceClosed(draft, order);
   card.closedAt = order.at;
-  bringToRest(draft, completed ? "done" : "backlog", reason, { dead: true, shownAtOnce: true });
+  bringToRest(draft, column, reason, { dead: true, shownAtOnce: true });
   return null;
+}
+
+/** "Auto-close issue" follows any move to Done. If a writer made that move, the drag itself finishes the card. */
+function restOnceClosed({ snapshot }: Draft, { actor }: Order): { column: Column; reason: Reason } {
+  if (snapshot.issue.state !== "completed") return { column: "backlog", reason: because("notPlanned") };
+  if (actor.login === PROJECT_WORKFLOW.login) return { column: "backlog", reason: because("closedByWorkflow") };
+  return { column: "done", reason: because("completed") };
 }
 
 export function reopen(draft: Draft): Verdict {
