@@ -80,12 +80,18 @@ describe.each(CLI_NAMES)("the real %s", (agent) => {
   test("resumes its conversation and counts each run once, or starts afresh if it is unknown", async () => {
     const world = await createLane(agent, () => ({ say: "Noted." }));
     const first = await world.run({ task: "Remember the walrus." });
+    world.model.script = inTurns(({ resultPath }) => [
+      { shell: `touch resumed.txt; echo '{"risks":["Few."]}' > ${resultPath}` },
+      { say: "Done." },
+    ]);
     const second = await world.run({ task: "Go on.", resume: first.conversation });
-    expect(second, world.log()).toMatchObject({ ending: "completed", usage: tokensOf(1) });
-    expect(second.usage.dollars ?? 0).toBeCloseTo(first.usage.dollars ?? 0, 8);
+    expect(second, world.log()).toMatchObject({ ending: "completed", usage: tokensOf(2), report: { risks: ["Few."] } });
+    expect(second.usage.dollars ?? 0).toBeCloseTo(2 * (first.usage.dollars ?? 0), 8);
+    expect(world.changed(second.checkpoint)).toEqual(["resumed.txt"]);
     expect(world.model.requests.at(-1)?.body).toContain("walrus");
 
     const id = agent === "opencode" ? "ses_0000000000000000000000000" : "00000000-0000-4000-8000-000000000000";
+    world.model.script = () => ({ say: "Noted." });
     const third = await world.run({ task: "Again.", resume: { id, reported: UNKNOWN_USAGE } });
     expect(third, world.log()).toMatchObject({ ending: "completed", usage: tokensOf(1) });
     expect(world.model.requests.at(-1)?.body).not.toContain("walrus");
@@ -162,12 +168,6 @@ describe.each(CLI_NAMES)("the real %s", (agent) => {
     expect(await world.run(), world.log()).toMatchObject({ ending });
   });
 
-  test("is interrupted when its model cannot be reached", async () => {
-    const world = await createLane(agent, () => ({ say: "Unheard." }));
-    world.model.close();
-    expect(await world.run(), world.log()).toMatchObject({ ending: "interrupted" });
-  });
-
   test("is misconfigured by an argument that it does not know", async () => {
     const world = await createLane(agent, () => ({ say: "Unheard." }), { lane: { args: ["--unheard-of"] } });
     expect(await world.run(), world.log()).toMatchObject({ ending: "misconfigured" });
@@ -184,6 +184,14 @@ describe.each(CLI_NAMES)("the real %s", (agent) => {
     });
     expect(world.model.requests.map((request) => request.key)).not.toContain(DUMMY_KEY);
   });
+});
+
+// Together, since each spends up to a minute waiting between its own retries.
+test("each real CLI is interrupted when its model cannot be reached", async () => {
+  const worlds = await Promise.all(CLI_NAMES.map((agent) => createLane(agent, () => ({ say: "Unheard." }))));
+  for (const { model } of worlds) model.close();
+  const results = await Promise.all(worlds.map((world) => world.run()));
+  for (const [index, result] of results.entries()) expect(result.ending, worlds[index].log()).toBe("interrupted");
 });
 
 test.for([
