@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { createAppAuth } from "@octokit/auth-app";
@@ -52,6 +53,8 @@ async function sourceTree(folder, files) {
   await git(folder, "init", "--initial-branch=main");
   await git(folder, "-c", "core.bigFileThreshold=1", "add", "--all");
   await git(folder, "commit", "--quiet", "--message", "Add the sources");
+  // Or these files would be written out in the middle of a measure.
+  execFileSync("sync");
   return folder;
 }
 

@@ -10,7 +10,7 @@ import { type Pace, WriteQueue } from "./write-queue.ts";
 /** Well under the hundred requests at once that GitHub allows. */
 const CONCURRENT_READS = 16;
 /** GitHub allows 2,000 queries a minute. Spread evenly, they leave time to answer the webhooks that led to them. */
-const QUERY_PACE = { intervalCap: 10, interval: 300 };
+const QUERY_PACE = { intervalCap: 2, interval: 60 };
 
 export interface ClientSettings {
   baseUrl: string;
