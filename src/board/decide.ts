@@ -12,7 +12,7 @@ import { announceRemoval, archiveWithProjectItem, forgetClosing, recordWorkspace
 import { mirrorIssueLabels, mirrorPullRequestLabel } from "./rules/mirror/labels.ts";
 import { mirrorProject } from "./rules/mirror/project.ts";
 import { mirrorStatus } from "./rules/mirror/status.ts";
-import { obeyOrders } from "./rules/orders.ts";
+import { obeyOrders, obeyOrdersBeforeEnding } from "./rules/orders.ts";
 import { placeCard } from "./rules/place.ts";
 import { recogniseFromGitHub } from "./rules/recognise.ts";
 import { repairPullRequest } from "./rules/repairs.ts";
@@ -23,6 +23,7 @@ const RULES: Rule[] = [
   recogniseFromGitHub,
   recordWorkspaces,
   concludeRun,
+  obeyOrdersBeforeEnding,
   followPullRequest,
   inheritFromParent,
   // What people asked for

@@ -1,4 +1,5 @@
 import { type Markdown, md } from "../messages/markdown.ts";
+import { pullRequestOf } from "../model/facts.ts";
 import { consume, type Order, type Verb } from "../orders/order.ts";
 import { pendingOrders } from "../orders/pending.ts";
 import { type Draft, note, once, trustsIn, words } from "./draft.ts";
@@ -13,11 +14,24 @@ const VERBS: Record<Verb, VerbHandler> = { ...starting, ...stopping, ...enquirie
 const MOST_REFUSALS_PER_CARD = 3;
 const MOST_REFUSALS_PER_DAY = 20;
 
-/** Consumes each pending order, and obeys it if its actor has the authority. */
+/** "Close with comment" posts the comment first, by at most this much, though it is meant for afterwards. */
+const GESTURE_MS = 1000;
+
+/** One read can show a pull request's ending and the orders that came before it. The ending has the last word. */
+export function obeyOrdersBeforeEnding(draft: Draft): void {
+  const pullRequest = pullRequestOf(draft);
+  if (pullRequest?.endedAt && pullRequest.state !== "open") obeyOrdersBefore(draft, pullRequest.endedAt - GESTURE_MS);
+}
+
 export function obeyOrders(draft: Draft): void {
+  obeyOrdersBefore(draft, Number.POSITIVE_INFINITY);
+}
+
+/** Consumes each pending order, and obeys it if its actor has the authority. */
+function obeyOrdersBefore(draft: Draft, time: number): void {
   const { card } = draft;
   const { revision } = card;
-  for (const order of pendingOrders(draft, draft.config)) {
+  for (const order of pendingOrders(draft, draft.config).filter(({ at }) => at < time)) {
     card.watermark = consume(card.watermark, order);
     // A drag to where the card already is asks for nothing, unless an earlier order has just moved the card.
     if (order.via === "drag" && order.args[0] === card.column && card.revision === revision) continue;
