@@ -15,17 +15,19 @@ const QUESTION_LIMIT = 3000;
 /** Has the lane do the work. */
 export function* author(effort: Effort): Plan<void> {
   const result = yield* workToEnd(effort, null);
+  const hasPullRequest = effort.pullRequest !== null;
   if (result.ending !== "completed") {
     const reason = because("failed", {
       attempts: effort.scope.run.terms.request.attempt,
       detail: clip(result.detail, DETAIL_LIMIT),
+      hasPullRequest,
     });
     throw new Setback(result.ending === "timed-out" ? "timed-out" : "failed", reason, {
       usesAttempt: true,
       logTail: result.logTail,
     });
   }
-  if (result.report.status === "too-large") throw new Setback("too-large", because("tooLarge"));
+  if (result.report.status === "too-large") throw new Setback("too-large", because("tooLarge", { hasPullRequest }));
 }
 
 /** Sends finished work back with one more thing to do. If that fails, what there is still goes to review. */

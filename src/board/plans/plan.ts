@@ -54,7 +54,7 @@ function notBegun({ terms: { card } }: Run): Beginning {
 function* doWork(effort: Effort): Plan<void> {
   const { request, inherited } = effort.scope.run.terms;
   const mergedCleanly = request.purpose === "resolve-conflict" && effort.work.conflicted.length === 0;
-  if (request.purpose === "split") throw new Setback("too-large", because("tooLarge"));
+  if (request.purpose === "split") throw new Setback("too-large", because("tooLarge", {}));
   if (request.purpose === "pick") pick(effort);
   if (request.purpose === "publish" || request.purpose === "review") effort.report = inherited;
 

@@ -55,9 +55,12 @@ function placeRequested(draft: Draft, request: Request): Placement {
 
   const names = lanesWanted(draft, request);
   const reviewer = repository.config.reviewLane;
-  const unknown = [...(names ?? []), ...(reviewer ? [reviewer] : [])].find((name) => laneNamed(config, name) === null);
+  const unknown = names?.find((name) => laneNamed(config, name) === null);
   if (names === null) return blocked(because("noLane", { known: laneNames(config) }));
   if (unknown !== undefined) return blocked(because("unknownLane", { lane: unknown, known: laneNames(config) }));
+  if (reviewer && laneNamed(config, reviewer) === null) {
+    return blocked(because("unknownReviewLane", { lane: reviewer, known: laneNames(config) }));
+  }
 
   const cap = names.length > 0 && spentCap(card, config);
   if (cap) return blocked(because("cardBudget", { cap }));

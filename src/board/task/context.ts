@@ -1,3 +1,4 @@
+import type { Subtask } from "../model/report.ts";
 import type { Brief, PastRun, Remark, Terms } from "../model/run.ts";
 import type { Beginning } from "../model/step.ts";
 import { criteriaOf } from "./criteria.ts";
@@ -58,7 +59,13 @@ function pastRunEntry({ lane, attempt, outcome, report, detail, logTail }: PastR
     report.question && `It asked: ${report.question}`,
     logTail && `The end of its log:\n\n${fenced(logTail, 1500)}`,
     report.summary && `Its summary: ${report.summary}`,
+    report.subtasks?.length && `Its plan to split the issue:\n\n${report.subtasks.map(subtaskLine).join("\n")}`,
   ]
     .filter(Boolean)
     .join("\n\n");
+}
+
+/** Numbered as on the card, since that is what a maintainer's hint refers to. */
+function subtaskLine({ title, files = [] }: Subtask, index: number): string {
+  return `${index + 1}. ${title}${files.length > 0 ? ` (${files.join(", ")})` : ""}`;
 }

@@ -1,3 +1,4 @@
+import type { LaneTrouble } from "../../model/job.ts";
 import type { Pause } from "../../model/pause.ts";
 import type { StepKind } from "../../model/step.ts";
 import type { Cap } from "../../model/usage.ts";
@@ -9,6 +10,8 @@ type By = { by: string };
 type Lane = { lane: string };
 type Detail = { detail: string };
 type Files = { files: string[] };
+/** A card with an open pull request is not split. */
+type Unsplittable = { hasPullRequest?: boolean };
 type Refusal = "workflows" | "rules" | "permission" | "too-large" | "other";
 
 const RUN = md`Comment \`/lane run\` to start work.`;
@@ -19,12 +22,11 @@ const NOTHING = md`Nothing.`;
 
 const CAPS: Record<Cap, string> = { runs: "runs", time: "running time", tokens: "tokens", dollars: "dollars" };
 
-const PAUSES: Record<Pause["cause"], Markdown> = {
+const PAUSES: Record<LaneTrouble, Markdown> = {
   "rate-limited": md`its provider is rate limiting it`,
   "signed-out": md`it is not signed in`,
   "out-of-credit": md`its account is out of credit`,
   misconfigured: md`its program is missing or misconfigured`,
-  operator: md`the operator paused it`,
 };
 
 const REFUSALS: Record<Refusal, Markdown> = {
@@ -72,10 +74,15 @@ export const reasons = {
   cycle: (p: { issues: string[] }): Explanation =>
     said(md`These issues wait for each other: ${join(p.issues, " → ")}.`, md`Remove one of those dependencies.`),
   blockerDropped: (p: { issue: string; missing: boolean }): Explanation =>
-    said(
-      md`It depends on ${p.issue}, which ${p.missing ? "Laneway cannot find" : "was closed as not planned"}.`,
-      md`Reopen that issue or remove the dependency, and this card carries on.`,
-    ),
+    p.missing
+      ? said(
+          md`It depends on ${p.issue}, which Laneway cannot find.`,
+          md`Correct or remove the dependency, and this card carries on.`,
+        )
+      : said(
+          md`It depends on ${p.issue}, which was closed as not planned, or without a merge.`,
+          md`Reopen it or remove the dependency, and this card carries on.`,
+        ),
   tooManyBlockers: (p: { limit: number }): Explanation =>
     said(
       md`Its text names more than ${p.limit} issues that it depends on.`,
@@ -88,12 +95,17 @@ export const reasons = {
   allBusy: (p: { limit: number }): Explanation =>
     said(md`It is queued: Laneway is busy, and runs ${p.limit} at a time.`, WAIT),
   lanePaused: (p: Lane & Pick<Pause, "cause" | "detail" | "until">): Explanation =>
-    said(
-      md`Lane ${code(p.lane)} is paused because ${PAUSES[p.cause]}. This costs no attempt. ${phrase(p.detail)}`,
-      p.until === null
-        ? md`The operator removes the cause and runs ${code(`laneway resume ${p.lane}`)}.`
-        : md`Nothing: the pause lifts by itself at ${moment(p.until)}.`,
-    ),
+    p.cause === "operator"
+      ? said(
+          md`The operator paused lane ${code(p.lane)}. ${phrase(p.detail)}`,
+          md`The operator runs ${code(`laneway resume ${p.lane}`)}.`,
+        )
+      : said(
+          md`Lane ${code(p.lane)} is paused because ${PAUSES[p.cause]}. This costs no attempt. ${phrase(p.detail)}`,
+          p.until === null
+            ? md`The operator removes the cause and runs ${code(`laneway resume ${p.lane}`)}.`
+            : md`Nothing: the pause lifts by itself at ${moment(p.until)}.`,
+        ),
   paused: (): Explanation => said(md`The operator paused all lanes.`, md`The operator runs \`laneway resume\`.`),
   noWorker: (p: Lane): Explanation =>
     said(md`No live worker takes lane ${code(p.lane)}.`, md`The operator starts one with \`laneway worker\`.`),
@@ -155,6 +167,11 @@ export const reasons = {
       md`There is no lane ${code(p.lane)}. The lanes are: ${codes(p.known)}.`,
       md`Comment \`/lane run LANE\` with one of them.`,
     ),
+  unknownReviewLane: (p: Lane & { known: string[] }): Explanation =>
+    said(
+      md`\`reviewLane\` is ${code(p.lane)}, and there is no such lane. The lanes are: ${codes(p.known)}.`,
+      md`Fix \`.github/laneway.yml\` on the default branch, and this card carries on.`,
+    ),
   noLane: (p: { known: string[] }): Explanation =>
     said(
       md`No lane is assigned, and the repository has no \`defaultLane\`. The lanes are: ${codes(p.known)}.`,
@@ -176,23 +193,31 @@ export const reasons = {
     said(md`Laneway's records were lost or restored while this card was running, so the run was not repeated.`, RETRY),
 
   stopped: (p: By): Explanation => said(md`${code(p.by)} stopped it.`, RETRY),
-  blocked: (p: By & { note: string }): Explanation => said(md`${code(p.by)} blocked it. ${phrase(p.note)}`, RETRY),
+  blocked: (p: By & { note: string; inReview?: boolean }): Explanation =>
+    said(
+      md`${code(p.by)} blocked it. ${phrase(p.note)}`,
+      p.inReview ? md`Comment \`/lane retry\` to return it to review, or \`/lane revise\` with what to change.` : RETRY,
+    ),
   taken: (p: By & { checkout: string | null }): Explanation =>
     said(
       md`${code(p.by)} took over, so automation is off.${p.checkout && md`\n\n${codeBlock(p.checkout, "sh")}`}`,
-      md`Merge when it is ready, or comment \`/lane run\` to hand it back.`,
+      md`When you have finished, comment \`/lane done\`, or merge Laneway's pull request if it opened one. \`/lane run\` hands the card back.`,
     ),
   question: (p: { question: string }): Explanation =>
     said(md`The agent has a question:\n\n${quote(p.question)}`, md`Reply in a comment, and the work resumes.`),
-  failed: (p: Detail & { attempts: number }): Explanation =>
+  failed: (p: Detail & Unsplittable & { attempts: number }): Explanation =>
     said(
       md`Attempt ${p.attempts} failed: ${phrase(p.detail)}`,
-      md`If the task is large, comment \`/lane split\` to split it. Otherwise comment \`/lane retry\` with a hint.`,
+      p.hasPullRequest
+        ? RETRY
+        : md`If the task is large, comment \`/lane split\` to split it. Otherwise comment \`/lane retry\` with a hint.`,
     ),
-  tooLarge: (): Explanation =>
+  tooLarge: (p: Unsplittable): Explanation =>
     said(
       md`The agent found the task too large for one run.`,
-      md`Comment \`/lane split\` for a plan, or split it by hand.`,
+      p.hasPullRequest
+        ? md`Comment \`/lane revise\` with a smaller request, or close the pull request and comment \`/lane split\`.`
+        : md`Comment \`/lane split\` for a plan, or split it by hand.`,
     ),
   splitPlanned: (p: { count: number }): Explanation =>
     said(

@@ -39,6 +39,7 @@ const objections = {
   neverRan: md`No work has been approved yet. Comment \`/lane run\` to start.`,
   inReview: md`This card awaits review, so there is nothing to retry. Comment \`/lane revise\` with what to change.`,
   noPullRequest: md`This card has no open pull request.`,
+  pullRequestEnded: md`This card's pull request is closed. Comment \`/lane run\` to start afresh on a new branch.`,
   hasPullRequest: md`This card already has an open pull request. Close it first.`,
   raceLanes: md`A race needs two to four different lanes that work in worktrees, as in \`/lane race codex claude\`.`,
   noReviewLane: md`Name the reviewer, as in \`/lane review claude\`, or set \`reviewLane\` in \`.github/laneway.yml\`.`,

@@ -1,6 +1,6 @@
 // Model-translated from ../en/reasons.ts.
 
-import type { Pause } from "../../model/pause.ts";
+import type { LaneTrouble } from "../../model/job.ts";
 import type { StepKind } from "../../model/step.ts";
 import type { Cap } from "../../model/usage.ts";
 import type { Catalogue } from "../catalogue.ts";
@@ -17,12 +17,11 @@ const NOTHING = md`无需操作。`;
 
 const CAPS: Record<Cap, string> = { runs: "运行次数", time: "运行时间", tokens: "词元", dollars: "费用" };
 
-const PAUSES: Record<Pause["cause"], Markdown> = {
+const PAUSES: Record<LaneTrouble, Markdown> = {
   "rate-limited": md`服务商正在对它限流`,
   "signed-out": md`它没有登录`,
   "out-of-credit": md`它的账户余额不足`,
   misconfigured: md`它的程序缺失或配置有误`,
-  operator: md`运维人员暂停了它`,
 };
 
 const REFUSALS = {
@@ -63,10 +62,12 @@ export const reasons: Catalogue["reasons"] = {
   creatingSubIssues: () => said(md`Laneway 正在创建子议题。`, NOTHING),
   cycle: (p) => said(md`这些议题在互相等待：${join(p.issues, " → ")}。`, md`请移除其中一个依赖关系。`),
   blockerDropped: (p) =>
-    said(
-      md`它依赖 ${p.issue}，但${p.missing ? " Laneway 找不到该议题" : "该议题已因不计划处理而关闭"}。`,
-      md`重新打开该议题或移除依赖关系后，此卡片就会继续。`,
-    ),
+    p.missing
+      ? said(md`它依赖 ${p.issue}，但 Laneway 找不到该议题。`, md`更正或移除依赖关系后，此卡片就会继续。`)
+      : said(
+          md`它依赖 ${p.issue}，但后者已因不计划处理而关闭，或未合并就被关闭。`,
+          md`重新打开后者或移除依赖关系后，此卡片就会继续。`,
+        ),
   tooManyBlockers: (p) =>
     said(
       md`议题正文列出的依赖超过了 ${p.limit} 个。`,
@@ -77,12 +78,17 @@ export const reasons: Catalogue["reasons"] = {
   laneBusy: (p) => said(md`正在排队：通道 ${code(p.lane)} 正忙，它最多同时运行 ${p.limit} 个任务。`, WAIT),
   allBusy: (p) => said(md`正在排队：Laneway 正忙，它最多同时运行 ${p.limit} 个任务。`, WAIT),
   lanePaused: (p) =>
-    said(
-      md`通道 ${code(p.lane)} 已暂停，因为${PAUSES[p.cause]}。这不占用尝试次数。${phrase(p.detail)}`,
-      p.until === null
-        ? md`请运维人员排除原因后运行 ${code(`laneway resume ${p.lane}`)}。`
-        : md`无需操作，暂停将于 ${moment(p.until)} 自动解除。`,
-    ),
+    p.cause === "operator"
+      ? said(
+          md`运维人员暂停了通道 ${code(p.lane)}。${phrase(p.detail)}`,
+          md`请运维人员运行 ${code(`laneway resume ${p.lane}`)}。`,
+        )
+      : said(
+          md`通道 ${code(p.lane)} 已暂停，因为${PAUSES[p.cause]}。这不占用尝试次数。${phrase(p.detail)}`,
+          p.until === null
+            ? md`请运维人员排除原因后运行 ${code(`laneway resume ${p.lane}`)}。`
+            : md`无需操作，暂停将于 ${moment(p.until)} 自动解除。`,
+        ),
   paused: () => said(md`运维人员暂停了所有通道。`, md`请运维人员运行 \`laneway resume\`。`),
   noWorker: (p) =>
     said(md`没有在线的工作节点承接通道 ${code(p.lane)}。`, md`请运维人员用 \`laneway worker\` 启动一个。`),
@@ -135,6 +141,11 @@ export const reasons: Catalogue["reasons"] = {
       md`在默认分支上修正 \`.github/laneway.yml\` 后，此卡片就会继续。`,
     ),
   unknownLane: (p) => said(md`没有名为 ${code(p.lane)} 的通道。现有通道：${codes(p.known, "、")}。`, CHOOSE_LANE),
+  unknownReviewLane: (p) =>
+    said(
+      md`\`reviewLane\` 设为 ${code(p.lane)}，但没有这个通道。现有通道：${codes(p.known, "、")}。`,
+      md`在默认分支上修正 \`.github/laneway.yml\` 后，此卡片就会继续。`,
+    ),
   noLane: (p) =>
     said(md`尚未指派通道，仓库也没有设置 \`defaultLane\`。现有通道：${codes(p.known, "、")}。`, CHOOSE_LANE),
   textErased: () => said(md`批准时的内容已从议题的编辑历史中删除。`, md`请阅读议题的当前内容。${RUN}`),
@@ -147,19 +158,31 @@ export const reasons: Catalogue["reasons"] = {
   storeLost: () => said(md`此卡片运行期间，Laneway 的记录丢失或从备份恢复过，因此没有重复这次运行。`, RETRY),
 
   stopped: (p) => said(md`${code(p.by)} 停止了它。`, RETRY),
-  blocked: (p) => said(md`${code(p.by)} 阻塞了它。${phrase(p.note)}`, RETRY),
+  blocked: (p) =>
+    said(
+      md`${code(p.by)} 阻塞了它。${phrase(p.note)}`,
+      p.inReview ? md`评论 \`/lane retry\` 让它回到审查，或评论 \`/lane revise\` 并写明要修改什么。` : RETRY,
+    ),
   taken: (p) =>
     said(
       md`${code(p.by)} 已接手，自动化已关闭。${p.checkout && md`\n\n${codeBlock(p.checkout, "sh")}`}`,
-      md`准备好后请合并，或评论 \`/lane run\` 交还给通道。`,
+      md`完成后请评论 \`/lane done\`；如果 Laneway 创建了拉取请求，也可以直接合并。评论 \`/lane run\` 则交还给通道。`,
     ),
   question: (p) => said(md`智能体有一个问题：\n\n${quote(p.question)}`, md`在评论中回复后，工作就会继续。`),
   failed: (p) =>
     said(
       md`第 ${p.attempts} 次尝试失败：${phrase(p.detail)}`,
-      md`如果任务较大，请评论 \`/lane split\` 将其拆分；否则请评论 \`/lane retry\` 并附上提示。`,
+      p.hasPullRequest
+        ? RETRY
+        : md`如果任务较大，请评论 \`/lane split\` 将其拆分；否则请评论 \`/lane retry\` 并附上提示。`,
     ),
-  tooLarge: () => said(md`智能体认为任务太大，一次运行无法完成。`, md`评论 \`/lane split\` 获取拆分计划，或手动拆分。`),
+  tooLarge: (p) =>
+    said(
+      md`智能体认为任务太大，一次运行无法完成。`,
+      p.hasPullRequest
+        ? md`请评论 \`/lane revise\` 并提出更小的要求，或关闭拉取请求后评论 \`/lane split\`。`
+        : md`评论 \`/lane split\` 获取拆分计划，或手动拆分。`,
+    ),
   splitPlanned: (p) =>
     said(
       md`已有计划将其拆分为 ${p.count} 个子议题。`,

@@ -38,6 +38,7 @@ export const replies: Catalogue["replies"] = {
     neverRan: md`还没有批准任何工作。评论 \`/lane run\` 即可开始。`,
     inReview: md`此卡片正在等待审查，没有需要重试的内容。请评论 \`/lane revise\` 并写明要修改什么。`,
     noPullRequest: md`此卡片没有打开的拉取请求。`,
+    pullRequestEnded: md`此卡片的拉取请求已关闭。评论 \`/lane run\` 可以在新分支上从头开始。`,
     hasPullRequest: md`此卡片已有一个打开的拉取请求，请先将其关闭。`,
     raceLanes: md`竞赛需要两到四个不同的通道，且都在工作树中工作，例如 \`/lane race codex claude\`。`,
     noReviewLane: md`请指定审查通道，例如 \`/lane review claude\`，或在 \`.github/laneway.yml\` 中设置 \`reviewLane\`。`,

@@ -1,5 +1,5 @@
 import { because } from "../../messages/reason.ts";
-import { newRequest, type Purpose, type Request } from "../../model/card.ts";
+import { type Card, newRequest, type Purpose, type Request } from "../../model/card.ts";
 import { sameName } from "../../model/column.ts";
 import { openPullRequestNumber } from "../../model/facts.ts";
 import { laneInLabel, laneNamed } from "../../model/lanes.ts";
@@ -25,6 +25,11 @@ export function approve(draft: Draft, order: Order): boolean {
 
 export function ordinaryPurpose({ card }: Draft): Purpose {
   return openPullRequestNumber(card) === null ? "work" : "revise";
+}
+
+/** Its work is finished, so lifting the block needs no run. */
+export function wasBlockedInReview({ rest: { reason } }: Card): boolean {
+  return reason.code === "blocked" && reason.params.inReview === true;
 }
 
 /** Asks for a run. One that is already wanted keeps its place in the queue, and its instruction. */

@@ -1,3 +1,5 @@
+import type { Reason } from "../../messages/reason.ts";
+import type { Split } from "../../model/card.ts";
 import { columnNamed, sameName } from "../../model/column.ts";
 import { openPullRequestNumber } from "../../model/facts.ts";
 import { laneInLabel, laneNamed, laneNames } from "../../model/lanes.ts";
@@ -7,7 +9,8 @@ import type { Order } from "../../orders/order.ts";
 import { unheardRemarks } from "../../orders/remarks.ts";
 import { activeRun, type Draft, isIdle, trustsIn, words } from "../draft.ts";
 import { repairableFailures } from "../repairs.ts";
-import { approve, assignLane, ordinaryPurpose, request, startObjection } from "./requests.ts";
+import { approve, assignLane, ordinaryPurpose, request, startObjection, wasBlockedInReview } from "./requests.ts";
+import { misplace } from "./stopping.ts";
 import type { Verdict } from "./verb.ts";
 
 const MOST_RACERS = 4;
@@ -35,7 +38,7 @@ export function unassign(draft: Draft, order: Order): Verdict {
 
 export function run(draft: Draft, order: Order): Verdict {
   const { card } = draft;
-  const objection = startObjection(draft, order);
+  const objection = startObjection(draft, order) ?? (card.split && planObjection(draft, order));
   if (objection || !approve(draft, order)) return objection;
 
   if (order.via === "command" && order.args[0]) assignLane(draft, order, order.args[0]);
@@ -43,6 +46,12 @@ export function run(draft: Draft, order: Order): Verdict {
   if (card.split) card.split.approvedBy = order.actor.login;
   else request(draft, order, ordinaryPurpose(draft));
   return null;
+}
+
+/** Every sub-issue inherits the lane, so an unknown one is refused here rather than blocking each of them. */
+function planObjection(draft: Draft, order: Order): Verdict {
+  const name = (order.via === "command" && order.args[0]) || draft.card.lane;
+  return name && laneNamed(draft.config, name) === null ? unknownLane(draft, name) : null;
 }
 
 /** A lane label from an issue form or a triager assigns nothing, until a writer approves the issue that shows it. */
@@ -67,7 +76,8 @@ export function retry(draft: Draft, order: Order): Verdict {
   if (card.request) {
     if (card.column !== "blocked") return "busy";
     request(draft, order, card.request.purpose, { lanes: card.request.lanes });
-  } else if (card.split?.issues.length) card.split.approvedBy = order.actor.login;
+  } else if (card.split && wasApproved(card.split, card.rest.reason)) card.split.approvedBy = order.actor.login;
+  else if (wasBlockedInReview(card) && order.text === "") return misplace(draft);
   else if (card.reason.code === "conflicting") request(draft, order, "resolve-conflict");
   else if (card.reason.code === "ciRed" && repairableFailures(draft).length > 0) request(draft, order, "repair-ci");
   else if (card.rest.column === "review") return "inReview";
@@ -76,7 +86,12 @@ export function retry(draft: Draft, order: Order): Verdict {
   return null;
 }
 
-/** During a run this queues the next one, which gets all the feedback there is by then. */
+/** A plan that still awaits its answer has nothing to stop, and nothing for GitHub to refuse. */
+function wasApproved(split: Split, { code }: Reason): boolean {
+  return split.issues.length > 0 || code === "stopped" || code === "subIssueRefused";
+}
+
+/** During a run this queues the next one, which gets all the feedback there is by then. A plan is planned again. */
 export function revise(draft: Draft, order: Order): Verdict {
   const { card } = draft;
   const automationOff = card.rest.reason.code === "taken" && isIdle(draft);
@@ -86,10 +101,14 @@ export function revise(draft: Draft, order: Order): Verdict {
   if (objection && !activeRun(draft)) return objection;
   if (card.approval === null) return "neverRan";
   if (card.rest.column === "done") return "done";
-  if (card.pullRequestEnded) return "noPullRequest";
+  if (card.pullRequestEnded) return "pullRequestEnded";
 
   const live = activeRun(draft);
-  if (!live) request(draft, order, ordinaryPurpose(draft));
+  const plans = card.split?.issues.length === 0 || (card.request ?? live?.terms.request)?.purpose === "split";
+  if (plans && live && order.text === "") return "busy";
+  if (plans) request(draft, order, "split");
+  else if (card.request?.purpose === "race") request(draft, order, "race", { lanes: card.request.lanes });
+  else if (!live) request(draft, order, ordinaryPurpose(draft));
   else if (order.text !== "" || hasNewsFor(live, draft)) request(draft, order, "revise");
   else if (live.terms.request.purpose !== "revise" && order.via === "command") return "busy";
   return null;
@@ -118,9 +137,9 @@ export function split(draft: Draft, order: Order): Verdict {
 
 export function review(draft: Draft, order: Order): Verdict {
   const name = order.args[0] ?? draft.repository.config.reviewLane;
-  const objection = startObjection(draft, order) ?? (draft.card.request ? "busy" : null);
+  const objection = handoffObjection(draft, order);
   if (objection) return objection;
-  if (openPullRequestNumber(draft.card) === null) return "noPullRequest";
+  if (draft.card.pullRequest === null) return "noPullRequest";
   if (name === undefined) return "noReviewLane";
   if (laneNamed(draft.config, name) === null) return unknownLane(draft, name);
   request(draft, order, "review", { lanes: [name] });
@@ -142,14 +161,22 @@ export function race(draft: Draft, order: Order): Verdict {
 }
 
 export function pick(draft: Draft, order: Order): Verdict {
-  const objection = startObjection(draft, order) ?? (draft.card.request ? "busy" : null);
+  const objection = handoffObjection(draft, order);
   if (objection) return objection;
-  if (draft.card.pullRequestEnded) return "noPullRequest";
   const others = draft.card.race.filter((entry) => !entry.picked).map((entry) => entry.lane);
   const lane = laneNamed(draft.config, order.args[0] ?? "");
   if (lane === null || !others.includes(lane)) return words(draft).replies.notInRace(others);
   request(draft, order, "pick", { lanes: [lane] });
   return null;
+}
+
+/** Why nothing more can be done with what the card has handed off. */
+function handoffObjection(draft: Draft, order: Order): Verdict {
+  const { card } = draft;
+  const objection = startObjection(draft, order) ?? (card.request ? "busy" : null);
+  if (objection) return objection;
+  if (card.rest.column === "done") return "done";
+  return card.pullRequestEnded ? "pullRequestEnded" : null;
 }
 
 function unknownLane(draft: Draft, name: string): Verdict {

@@ -7,6 +7,7 @@ import { PROJECT_WORKFLOW } from "../../model/snapshot.ts";
 import type { Order } from "../../orders/order.ts";
 import { activeRun, bringToRest, type Draft, isIdle } from "../draft.ts";
 import { takenBy } from "../taken.ts";
+import { wasBlockedInReview } from "./requests.ts";
 import type { Verdict } from "./verb.ts";
 
 const NOTE_LIMIT = 1000;
@@ -37,9 +38,12 @@ export function shelve(draft: Draft, order: Order): Verdict {
 
 export function block(draft: Draft, order: Order): Verdict {
   if (draft.snapshot.issue.state !== "open") return "closed";
-  const reason = because("blocked", { by: order.actor.login, note: clip(order.text, NOTE_LIMIT) });
+  const { card } = draft;
+  const handedOff = card.rest.column === "review" || wasBlockedInReview(card);
+  const inReview = handedOff && card.runId === null && isIdle(draft) && openPullRequestNumber(card) !== null;
+  const reason = because("blocked", { by: order.actor.login, note: clip(order.text, NOTE_LIMIT), inReview });
   bringToRest(draft, "blocked", reason, haltFor(order));
-  draft.card.closedAt = null;
+  card.closedAt = null;
   return null;
 }
 
@@ -62,7 +66,8 @@ export function done(draft: Draft, order: Order): Verdict {
 export function misplace(draft: Draft): Verdict {
   const { card } = draft;
   const pullRequest = openPullRequestNumber(card);
-  if (card.column === "review") return null;
+  // An earlier order in the same read may have moved it, and the column follows only later.
+  if (card.column === "review" && card.rest.column === "review") return null;
   if (pullRequest === null || activeRun(draft) || draft.snapshot.issue.state !== "open") return "notReviewable";
   bringToRest(draft, "review", because("review", { pullRequest }), null);
   card.closedAt = null;
