@@ -9,6 +9,7 @@ const pullRequest = z.object({
   state: z.enum(["open", "closed"]),
   draft: z.boolean().default(false),
   body: z.string().nullable(),
+  user: z.object({ type: z.string() }).nullish(),
 });
 
 type PullRequest = z.infer<typeof pullRequest>;
@@ -50,7 +51,9 @@ async function switchDraft({ client }: RepositoryApi, id: string, draft: boolean
 async function update(api: RepositoryApi, current: PullRequest, wanted: PullRequestDraft): Promise<Opened> {
   const { number, draft } = current;
   if (current.state === "closed") return { number, draft };
-  if (current.body !== wanted.body) await api.send("PATCH /pulls/{number}", { number, body: wanted.body }, "handoff");
+  // A person who opened it from the card's branch wrote its description.
+  const rewrites = current.user?.type !== "User" && current.body !== wanted.body;
+  if (rewrites) await api.send("PATCH /pulls/{number}", { number, body: wanted.body }, "handoff");
   return { number, draft: draft === wanted.draft ? draft : await switchDraft(api, current.node_id, wanted.draft) };
 }
 

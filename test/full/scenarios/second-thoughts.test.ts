@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { askStatus, command, inReview } from "../../support/conversation.ts";
+import { askStatus, command, inReview, running } from "../../support/conversation.ts";
 import { useStage } from "../../support/stage.ts";
 
 const stage = useStage({ lanes: { coder: {}, other: {}, single: { concurrency: 1 }, resting: {} } });
@@ -58,6 +58,35 @@ describe.concurrent("a card that has handed off", () => {
     await command(card, "/lane retry Mention the release.");
     await card.handsOff(2);
     expect(card.calls()[1].task).toContain("Mention the release.");
+  });
+
+  test("after a race takes no pick that would drop unpushed rework", async () => {
+    const repo = await stage.repo();
+    const workflow = "mkdir -p .github/workflows; echo 'on: push' > .github/workflows/ci.yml";
+    const script = `case $CALL in 3) ${workflow};; 4) rm -r .github;; esac; echo $CALL >> $LANEWAY_LANE.txt`;
+    const card = await repo.issue({ script });
+    await card.say("/lane race coder other");
+    await card.handsOff();
+    await card.say("/lane revise Add CI.");
+    await card.handsOff(2, "blocked");
+    expect(await command(card, "/lane pick other")).toBe("confused");
+    await card.replyWith("would drop work");
+
+    await card.say("/lane revise Leave CI out.");
+    const { branch } = await card.handsOff(3);
+    expect(await repo.file("coder.txt", branch)).toMatch(/3\n4\n$/);
+    await card.say("/lane pick other");
+    expect((await card.handsOff(4)).lane).toBe("other");
+  });
+
+  test("to a person adopts the pull request that they open, and keeps its description", async () => {
+    const { repo, card } = await running(stage);
+    await card.say("/lane take");
+    const { branch } = await card.handsOff(1, "blocked");
+    const theirs = await repo.call("POST /pulls", { title: "Greet", body: "My words.", head: branch, base: "main" });
+    await card.say("/lane run");
+    expect((await card.handsOff(2)).pullRequest).toBe(theirs.number);
+    expect((await repo.pulls()).map(({ body }) => body)).toEqual(["My words."]);
   });
 
   test("stays done when a review or a pick is asked for", async () => {

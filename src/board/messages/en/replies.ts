@@ -41,6 +41,7 @@ const objections = {
   noPullRequest: md`This card has no open pull request.`,
   pullRequestEnded: md`This card's pull request is closed. Comment \`/lane run\` to start afresh on a new branch.`,
   hasPullRequest: md`This card already has an open pull request. Close it first.`,
+  unpublished: md`A pick would drop work that is not on GitHub yet. Publish it first, with \`/lane retry\` or \`/lane revise\`.`,
   raceLanes: md`A race needs two to four different lanes that work in worktrees, as in \`/lane race codex claude\`.`,
   noReviewLane: md`Name the reviewer, as in \`/lane review claude\`, or set \`reviewLane\` in \`.github/laneway.yml\`.`,
   unfinished: md`Only a card that is done or closed can be archived. Comment \`/lane done\` or close the issue first.`,

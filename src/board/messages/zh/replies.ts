@@ -40,6 +40,7 @@ export const replies: Catalogue["replies"] = {
     noPullRequest: md`此卡片没有打开的拉取请求。`,
     pullRequestEnded: md`此卡片的拉取请求已关闭。评论 \`/lane run\` 可以在新分支上从头开始。`,
     hasPullRequest: md`此卡片已有一个打开的拉取请求，请先将其关闭。`,
+    unpublished: md`换用其他结果会丢掉尚未推送到 GitHub 的工作。请先用 \`/lane retry\` 或 \`/lane revise\` 发布它。`,
     raceLanes: md`竞赛需要两到四个不同的通道，且都在工作树中工作，例如 \`/lane race codex claude\`。`,
     noReviewLane: md`请指定审查通道，例如 \`/lane review claude\`，或在 \`.github/laneway.yml\` 中设置 \`reviewLane\`。`,
     unfinished: md`只有已完成或已关闭的卡片才能归档。请先评论 \`/lane done\` 或关闭议题。`,

@@ -166,6 +166,9 @@ export function pick(draft: Draft, order: Order): Verdict {
   const others = draft.card.race.filter((entry) => !entry.picked).map((entry) => entry.lane);
   const lane = laneNamed(draft.config, order.args[0] ?? "");
   if (lane === null || !others.includes(lane)) return words(draft).replies.notInRace(others);
+  // A pick replaces the workspace's files, and Laneway would no longer know of any that are only there.
+  const checkpoint = draft.card.unpublished?.checkpoint;
+  if (checkpoint && !draft.card.safeCommits.includes(checkpoint)) return "unpublished";
   request(draft, order, "pick", { lanes: [lane] });
   return null;
 }
