@@ -56,7 +56,10 @@ function follow(context: Context, before: Card, { card, effects, needsRead }: De
   if (needsRead && !isDirty(context, card)) signals.reread(card);
 
   const finished = (card.column === "done") !== (before.column === "done");
-  for (const dependent of finished || differs(card.blockers, before.blockers) ? store.cards.dependents(card) : []) {
+  // Each card of a cycle wakes the next, since only one of them sees the change that makes or breaks it.
+  const cycled = (card.reason.code === "cycle") !== (before.reason.code === "cycle");
+  const concernsOthers = finished || cycled || differs(card.blockers, before.blockers);
+  for (const dependent of concernsOthers ? store.cards.dependents(card) : []) {
     if (cardKey(dependent) !== cardKey(card)) signals.reread(dependent);
   }
   if (card.closedAt !== null) for (const blocker of before.blockers) lookAgainSoon(store, blocker);

@@ -71,11 +71,9 @@ async function startingWork(
       conflicted: [...new Set([...unpublished.conflicted, ...conflicts])],
     };
   }
-  if (
-    terms.request.purpose === "resolve-conflict" &&
-    tip !== null &&
-    !(await clones.contains(repositoryId, tip, baseSha))
-  ) {
+  // Partial work from before a wait lacks the blockers' code.
+  const needsBase = terms.request.purpose === "resolve-conflict" || terms.request.waited;
+  if (needsBase && tip !== null && !(await clones.contains(repositoryId, tip, baseSha))) {
     const { checkpoint, conflicts } = await clones.merge(repositoryId, tip, baseSha);
     return { parent: tip, checkpoint, merged: baseSha, conflicted: conflicts };
   }
