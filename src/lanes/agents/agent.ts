@@ -8,6 +8,7 @@ export type Billing = NonNullable<LaneConfig["billing"]>;
 /** Where and how one run of an agent takes place. */
 export interface Setting {
   lane: LaneConfig;
+  program: string;
   mode: Mode;
   /** The API key, unless the lane is billed by subscription. */
   key: string | null;
@@ -40,6 +41,8 @@ export interface Invocation {
   cleared?: string[];
   /** Paths in the workspace that the CLI would load code or variables from, whatever its flags say. */
   masked?: string[];
+  /** A command that starts the CLI's own sandbox around nothing, and needs no model. */
+  sandboxTrial?: string[];
 }
 
 export interface ModelError {

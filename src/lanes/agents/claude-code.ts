@@ -13,6 +13,7 @@ const INNER_SANDBOX = {
   allowUnsandboxedCommands: false,
   enableWeakerNestedSandbox: true,
 };
+const SANDBOX_TRIAL = ["bwrap", "--unshare-user", "--unshare-pid", "--unshare-net", "--ro-bind", "/", "/", "true"];
 
 const tokens = z.number().default(0);
 const usageSchema = z.object({
@@ -71,6 +72,7 @@ export const claudeCode: Agent = {
 };
 
 function invoke({ lane, home, freshHome, writable, inputs, network, canNest, resume }: Setting): Invocation {
+  const nests = canNest && !network;
   return {
     args: [
       ...["--print", "--output-format", "stream-json", "--verbose"],
@@ -78,7 +80,7 @@ function invoke({ lane, home, freshHome, writable, inputs, network, canNest, res
       ...["--tools", "Bash,Read,Edit,Write,Glob,Grep,TodoWrite", "--allowedTools", "Bash"],
       ...["--add-dir", inputs, ...writable],
       ...["--setting-sources", "", "--strict-mcp-config", "--disable-slash-commands"],
-      ...(canNest && !network ? ["--settings", JSON.stringify({ sandbox: INNER_SANDBOX })] : []),
+      ...(nests ? ["--settings", JSON.stringify({ sandbox: INNER_SANDBOX })] : []),
       ...(lane.model ? ["--model", lane.model] : []),
       ...(resume ? ["--resume", resume] : []),
       ...lane.args,
@@ -91,6 +93,7 @@ function invoke({ lane, home, freshHome, writable, inputs, network, canNest, res
       CLAUDE_CODE_MAX_RETRIES: RETRIES,
       ...(lane.baseUrl ? { ANTHROPIC_BASE_URL: lane.baseUrl } : {}),
     },
+    ...(nests && { sandboxTrial: SANDBOX_TRIAL }),
   };
 }
 

@@ -2,6 +2,9 @@ import { join } from "node:path";
 import { z } from "zod";
 import type { Agent, Invocation, Observation, Setting } from "./agent.ts";
 
+/** The arguments that change a setting, which may be one that chooses its sandbox. */
+const SETTING_FLAGS = ["-c", "--config", "--enable", "--disable"];
+
 const itemSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("agent_message"), text: z.string() }),
   z.object({ type: z.literal("command_execution"), command: z.string(), aggregated_output: z.string().default("") }),
@@ -45,7 +48,12 @@ function invoke(setting: Setting): Invocation {
     ],
     env: { HOME: setting.freshHome, CODEX_HOME: home, ...(key ? { CODEX_API_KEY: key } : {}) },
     cleared: [".env", "hooks.json", "AGENTS.md", "AGENTS.override.md"].map((name) => join(home, name)),
+    sandboxTrial: [setting.program, "sandbox", ...settingsAmong(lane.args), "--", "true"],
   };
+}
+
+function settingsAmong(args: string[]): string[] {
+  return args.flatMap((arg, index) => (SETTING_FLAGS.includes(arg) ? args.slice(index, index + 2) : []));
 }
 
 function sandboxArguments({ mode, writable, network }: Setting): string[] {

@@ -10,6 +10,8 @@ const RATE_LIMITED = 75;
 const UNKNOWN_CONVERSATION = /no (?:rollout|conversation|previous sessions?) found|session not found|resuming session/i;
 /** What bubblewrap, `env` and the launching shell print when the program never got to run. */
 const NEVER_STARTED = /^(?:bwrap: |(?:\/usr\/bin\/)?env: |laneway: )/;
+/** What Claude Code says when a program that its own sandbox needs is missing. */
+const NO_INNER_SANDBOX = /^Sandbox required but unavailable: [^·]*/i;
 
 export type Verdict = Pick<StepResult, "ending" | "detail"> & Partial<Pick<StepResult, "retryAt">>;
 
@@ -26,6 +28,9 @@ export function judge(lane: Lane, transcript: Transcript, status: number | null)
   if (succeeded) return { ending: "completed", detail: "" };
   if (lane.agent.observe === null || diedBySignal(status))
     return { ending: "failed", detail: `The lane ${exit(status)}.` };
+
+  const lack = NO_INNER_SANDBOX.exec(transcript.error?.text ?? "")?.[0].trim();
+  if (lack) return { ending: "misconfigured", detail: `${lack}\nInstall it, for example with \`apt install socat\`.` };
 
   const trouble = troubleOf(lane, transcript, status === null ? null : lane.agent.refusalStatus?.(status));
   if (trouble) return trouble;

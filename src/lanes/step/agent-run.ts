@@ -10,8 +10,9 @@ import { type Briefing, brief } from "./briefing.ts";
 import { keepCheckpointing } from "./checkpoints.ts";
 import { reportProgress } from "./progress.ts";
 import { readReport } from "./report.ts";
+import { trySandbox } from "./sandbox-trial.ts";
 import type { OpenStep, Step } from "./step.ts";
-import { type Exit, supervise } from "./supervise.ts";
+import { type Exit, type Program, supervise } from "./supervise.ts";
 
 interface AgentStep extends OpenStep {
   lane: Lane;
@@ -44,29 +45,26 @@ export async function outcomeOf(step: Step, transcript: Transcript, verdict: Ver
 }
 
 async function converse(step: AgentStep, resume: Conversation | null): Promise<{ transcript: Transcript; exit: Exit }> {
-  const { lane, work, places, workspace } = step;
-  const invocation = lane.agent.invoke(settingOf(step, resume));
+  const { lane, places } = step;
+  const setting = settingOf(step, resume);
+  const invocation = lane.agent.invoke(setting);
   prepare(step, invocation);
 
   const transcript = new Transcript(lane.agent, resume, (lines) => step.log.write(lines));
+  const conditions = conditionsOf(step, invocation);
+  const { sandboxTrial } = invocation;
+  const obstacle = sandboxTrial && (await trySandbox(step, { ...conditions, command: sandboxTrial }));
+  if (obstacle) return { transcript, exit: { status: null, cutoff: obstacle } };
+
   const stopReporting = reportProgress(step, () => transcript.progress);
-  const readable = [places.inputs, places.settings, ...step.briefing.reads, ...lane.config.paths];
-  // The exit status of set-up must not pass for the agent's after a crash.
+  // The exit status of set-up or the trial must not pass for the agent's after a crash.
   rmSync(places.keeper, { recursive: true, force: true });
   step.journal.record({ phase: "running", touched: true, resumed: resume !== null });
   try {
     const exit = await supervise(step, {
-      command: [lane.program ?? "", ...invocation.args],
-      env: { ...lane.variables, ...invocation.env },
+      ...conditions,
+      command: [setting.program, ...invocation.args],
       stdin: step.briefing.task,
-      access: {
-        writable: [lane.home, places.home, places.output],
-        readable: work.mode === "work" ? readable : [...readable, workspace.path],
-        masked: invocation.masked ?? [],
-        network: true,
-      },
-      timeoutMs: work.timeoutMs,
-      idleTimeoutMs: work.idleTimeoutMs,
       onOutput(stream, lines, cut): void {
         transcript.read(stream, lines);
         recordSpend(step, transcript);
@@ -81,10 +79,27 @@ async function converse(step: AgentStep, resume: Conversation | null): Promise<{
   }
 }
 
+function conditionsOf(step: AgentStep, invocation: Invocation): Omit<Program, "command" | "stdin" | "onOutput"> {
+  const { lane, work, places, workspace } = step;
+  const readable = [places.inputs, places.settings, ...step.briefing.reads, ...lane.config.paths];
+  return {
+    env: { ...lane.variables, ...invocation.env },
+    access: {
+      writable: [lane.home, places.home, places.output],
+      readable: work.mode === "work" ? readable : [...readable, workspace.path],
+      masked: invocation.masked ?? [],
+      network: true,
+    },
+    timeoutMs: work.timeoutMs,
+    idleTimeoutMs: work.idleTimeoutMs,
+  };
+}
+
 function settingOf(step: AgentStep, resume: Conversation | null): Setting {
   const { lane, work, workspace, places, grants } = step;
   return {
     lane: lane.config,
+    program: lane.program ?? "",
     mode: work.mode,
     key: lane.key,
     workspace: workspace.path,
