@@ -11,6 +11,7 @@ import { checkOut, checkoutOf, forgetIndexes, type Source } from "./checkout.ts"
 import { copyIn, copyList, isPlainRoute, removeCopies } from "./copies.ts";
 import { listIgnored, without } from "./ignored.ts";
 import { rescueLaneCommits, writeLaneRepository } from "./lane-repository.ts";
+import { removeMountPoints } from "./mount-points.ts";
 import { type Baseline, newRecord, type Site, type WorkspaceRecord, writeRecord } from "./record.ts";
 import { rescue, survivingBaseline } from "./save.ts";
 import { stage } from "./stage.ts";
@@ -131,7 +132,8 @@ async function checkOutSubmodule(site: Site, { path, commit, url }: Submodule, s
 /** Files that were ignored until the ignore rules changed just now are not this job's work. */
 async function noteLeftovers(site: Site, record: WorkspaceRecord, baseline: Baseline): Promise<WorkspaceRecord> {
   const checkout = checkoutOf(site);
-  const { tree } = await stage(checkout, baseline.files, record.copied);
+  const { tree, mountPoints } = await stage(checkout, baseline.files, record.copied);
+  await removeMountPoints(site.folder, mountPoints);
   const ignoredBeforeSetup = without(await listIgnored(checkout), record.ignoredFromSetup);
   return { ...record, baseline: { ...baseline, prepared: tree }, ignoredBeforeSetup };
 }

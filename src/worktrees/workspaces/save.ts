@@ -12,8 +12,8 @@ import { type Staged, stage } from "./stage.ts";
 
 /** The files as a checkpoint takes them: without the operator's copies, or what set-up did and the lane left alone. */
 export async function stageWork(checkout: Checkout, baseline: Baseline, copied: string[]): Promise<Staged> {
-  const { tree, complete } = await stage(checkout, baseline.files, copied);
-  return { tree: await replay(checkout.clone.git, baseline.prepared, baseline.tree, tree), complete };
+  const staged = await stage(checkout, baseline.files, copied);
+  return { ...staged, tree: await replay(checkout.clone.git, baseline.prepared, baseline.tree, staged.tree) };
 }
 
 function commitWork({ clone }: Site, baseline: Baseline, tree: string): Promise<string> {

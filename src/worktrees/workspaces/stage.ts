@@ -6,7 +6,8 @@ import { failedWith, type Git, splitFields } from "../git/run.ts";
 import { ABSENT, type Change, type Entry, parseChanges, removal, SUBMODULE, setEntries } from "../git/trees.ts";
 import { addFiles, BROKEN_INDEX, PASSED_OVER, reallyModified } from "./add.ts";
 import { type Checkout, gitIn, unlockIndex } from "./checkout.ts";
-import { followLaneIndex } from "./ignored.ts";
+import { followLaneIndex, without } from "./ignored.ts";
+import { mountPointsAmong } from "./mount-points.ts";
 import { droppedSubmodules } from "./submodules.ts";
 
 // `git add` would run git inside any nested repository, with that repository's config. So the changed paths are
@@ -16,6 +17,8 @@ export interface Staged {
   tree: string;
   /** False if some file could not be read, and so is not in the tree as it is on disk. */
   complete: boolean;
+  /** What an agent's own sandbox left, which is not in the tree. */
+  mountPoints: RawPath[];
 }
 
 interface Survey {
@@ -50,9 +53,10 @@ async function update(checkout: Checkout, skipped: Set<RawPath>): Promise<Staged
   await setEntries(git, [...deleted, ...(await droppedSubmodules(checkout, wanted))].map(removal));
 
   const present = files.filter((file) => !isGone(file));
-  const created = [...untracked, ...forced].filter((path) => !skipped.has(path));
+  const mountPoints = await mountPointsAmong(checkout.folder, untracked);
+  const created = [...without(untracked, mountPoints), ...forced].filter((path) => !skipped.has(path));
   const added = await addFiles(checkout, [...created, ...(await reallyModified(checkout, present))]);
-  return { tree: await git.text(["write-tree"]), complete: complete && added };
+  return { tree: await git.text(["write-tree"]), complete: complete && added, mountPoints };
 }
 
 /** A file whose place a repository has taken shows as a submodule. */

@@ -2,7 +2,9 @@ import { mkdirSync, mkdtempSync, readdirSync, symlinkSync, writeFileSync } from 
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
+import { listProcesses } from "../../../src/lanes/process/table.ts";
 import { createWorld } from "../../lanes/world.ts";
+import { git } from "../../worktrees/world.ts";
 import { type Cli, DUMMY_KEYS, realLane } from "../agents/clis.ts";
 import { inTurns, startModel } from "../agents/model.ts";
 
@@ -64,4 +66,19 @@ test("Claude Code is misconfigured without socat", async () => {
     ending: "misconfigured",
     detail: expect.stringMatching(/socat not installed\nInstall it/),
   });
+});
+
+test("what the sandbox of a killed Claude Code leaves is not work, and is gone at the next step", async () => {
+  const world = await createLane("claude-code", "touch .gitkeep b.txt; sleep 600");
+  const running = world.run();
+  await world.untilWritten("b.txt");
+  const processes = (await listProcesses("LANEWAY_WORKSPACE")).filter(({ value }) => value === world.path);
+  const keeper = processes.find(({ parent }) => parent === process.pid);
+  process.kill(-Number(keeper?.group), "SIGKILL");
+  const { checkpoint } = await running;
+
+  expect(readdirSync(world.path)).toContain(".bashrc");
+  expect(world.changed(checkpoint)).toEqual([".gitkeep", "b.txt"]);
+  await world.workspaces.open(world.job({}, { start: { commit: world.base, checkpoint } }));
+  expect(git(world.path, "status", "--porcelain")).toBe("?? .gitkeep\n?? b.txt");
 });
