@@ -8,6 +8,7 @@ import { createClones } from "./clones/index.ts";
 import { createWorkspaces } from "./workspaces/index.ts";
 
 export { type GitVersion, gitVersion, MINIMUM_GIT_VERSION } from "./git/version.ts";
+export { removeAll } from "./workspaces/remove.ts";
 
 export interface WorktreesOptions {
   config: OperatorConfig;

@@ -1,6 +1,6 @@
-import { rm } from "node:fs/promises";
 import type { StepResult } from "../../board/model/job.ts";
 import type { OpenWorkspace } from "../../board/ports/git.ts";
+import { removeAll } from "../../worktrees/index.ts";
 import { redactAll } from "../output/secrets.ts";
 import { saveCheckpoint } from "./checkpoints.ts";
 import { listFiles } from "./files.ts";
@@ -25,7 +25,7 @@ export async function finish(
   const { result } = journal.entry;
   log.note(`Step ${result.ending}. ${result.detail}`.trim());
   // What cannot be removed now goes when the journal is pruned.
-  await rm(step.places.files, { recursive: true, force: true }).catch(() => undefined);
+  await removeAll(step.places.files).catch(() => undefined);
   return result;
 }
 

@@ -1,8 +1,9 @@
 import { mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { readdir, rm, stat } from "node:fs/promises";
+import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import { bareResult, type Job, jobSchema, type StepResult, stepResultSchema } from "../../board/model/job.ts";
+import { removeAll } from "../../worktrees/index.ts";
 
 const FILE = "journal.json";
 /** A server that was down for longer than this finds its steps interrupted, and their work still in the workspace. */
@@ -76,6 +77,6 @@ export async function unfinishedJobs(steps: string): Promise<Job[]> {
 export async function pruneJournals(steps: string, isLive: (jobId: string) => boolean): Promise<void> {
   for (const jobId of await readdir(steps)) {
     const { mtimeMs } = await stat(join(steps, jobId));
-    if (Date.now() - mtimeMs > KEPT_FOR_MS && !isLive(jobId)) await rm(join(steps, jobId), { recursive: true });
+    if (Date.now() - mtimeMs > KEPT_FOR_MS && !isLive(jobId)) await removeAll(join(steps, jobId));
   }
 }

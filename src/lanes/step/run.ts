@@ -1,6 +1,6 @@
-import { rm } from "node:fs/promises";
 import type { StepResult } from "../../board/model/job.ts";
 import { type OpenWorkspace, WorkspaceError } from "../../board/ports/git.ts";
+import { removeAll } from "../../worktrees/index.ts";
 import { findLane, type Lane, unknownLane } from "../agents/lane.ts";
 import { runAgent } from "./agent-run.ts";
 import { finish } from "./finish.ts";
@@ -17,7 +17,7 @@ export async function runStep(step: Step, turn: Turn): Promise<StepResult> {
   let workspace: OpenWorkspace | null = null;
   let outcome: Partial<StepResult>;
   try {
-    await rm(step.places.files, { recursive: true, force: true });
+    await removeAll(step.places.files);
     step.journal.record({ phase: "preparing", job: step.job });
     const work = workOf(step, turn);
     workspace = await step.workspaces.open(step.job);

@@ -6,11 +6,12 @@ import type { CloneFinder } from "../clones/clone.ts";
 import { mending } from "../clones/repair.ts";
 import { tidy } from "../clones/tidy.ts";
 import { entryAt, ifPresent } from "../git/paths.ts";
+import { failedWith } from "../git/run.ts";
 import { dropSetupFiles, inspect } from "./inspect.ts";
 import { OpenedWorkspace } from "./opened.ts";
 import { prepareWorktree } from "./prepare.ts";
 import { newRecord, readRecord, type Site, siteOf, type WorkspaceRecord, writeRecord } from "./record.ts";
-import { assertOurs, placeOf, removeWorkspace } from "./remove.ts";
+import { assertOurs, makeWritable, placeOf, removeWorkspace } from "./remove.ts";
 import { rescue, survivingBaseline } from "./save.ts";
 
 export function createWorkspaces(cloneOf: CloneFinder, config: OperatorConfig): Workspaces {
@@ -65,13 +66,23 @@ async function open(site: Site, job: Job, config: OperatorConfig): Promise<Works
   const claimed = { ...(await claim(site, job.workspace, config)), jobId: null };
   await writeRecord(site, claimed, { flush: claimed.baseline !== null });
   const grants = grantsFor(config, job.repository.fullName);
-  const prepared =
-    claimed.kind === "worktree"
-      ? await mending(site.clone, () => prepareWorktree(site, job, grants, claimed))
-      : claimed;
+  const prepare = (): Promise<WorkspaceRecord> =>
+    mending(site.clone, () => prepareWorktree(site, job, grants, claimed));
+  const prepared = claimed.kind === "worktree" ? await pastReadOnlyFolders(site, prepare) : claimed;
   const record = { ...prepared, jobId: job.id };
   await writeRecord(site, record);
   return record;
+}
+
+/** A folder that a lane or a test left read-only would otherwise stop every later step of the card. */
+async function pastReadOnlyFolders<T>(site: Site, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    if (!failedWith(error, /Permission denied/) && (error as NodeJS.ErrnoException).code !== "EACCES") throw error;
+    await makeWritable(Buffer.from(site.folder));
+    return work();
+  }
 }
 
 /** Makes sure of the folder, and gives its record. */

@@ -56,11 +56,12 @@ export async function removeAll(path: string | Buffer): Promise<void> {
   }
 }
 
-async function makeWritable(folder: Buffer): Promise<void> {
-  await ifPresent(chmod(folder, 0o700));
-  for (const child of await childrenOf(folder)) {
-    if ((await entryAt(child))?.isDirectory()) await makeWritable(child);
-  }
+/** Gives the owner every right to a folder and those inside it, following no link. */
+export async function makeWritable(folder: Buffer): Promise<void> {
+  const entry = await entryAt(folder);
+  if (!entry?.isDirectory()) return;
+  if ((entry.mode & 0o700) !== 0o700) await ifPresent(chmod(folder, entry.mode | 0o700));
+  for (const child of await childrenOf(folder)) await makeWritable(child);
 }
 
 export async function childrenOf(folder: Buffer): Promise<Buffer[]> {
