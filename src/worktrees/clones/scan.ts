@@ -1,4 +1,4 @@
-import { readFile } from "node:fs/promises";
+import { open } from "node:fs/promises";
 import { lfsObjectFile, lfsObjectId } from "../git/lfs.ts";
 import { readBlobs } from "../git/objects.ts";
 import { ifPresent, toRaw, toText } from "../git/paths.ts";
@@ -12,6 +12,10 @@ export interface NewFile {
 }
 
 const CONFLICT_MARKER = /^(<{7,}|>{7,})( |\r?$)/gm;
+/** A lane may write a file larger than the server's memory. */
+const PIECE_BYTES = 4 * 1024 * 1024;
+/** Each piece is read with this much of the one before, which is longer than any secret. */
+const OVERLAP_BYTES = 64 * 1024;
 
 /** Takes a commit's changes from each of its parents. */
 export function newFiles(diffs: Change[][]): NewFile[] {
@@ -63,12 +67,27 @@ async function filesThatGain(clone: Clone, files: NewFile[], tally: Tally): Prom
 async function tallyBlobs(clone: Clone, entries: Entry[], tally: Tally): Promise<Map<string, number[]>> {
   const ids = new Set(entries.filter(isBlob).map(({ id }) => id));
   const tallies = new Map<string, number[]>();
-  for await (const [id, blob] of readBlobs(clone.git, [...ids])) {
-    const lfsId = lfsObjectId(blob);
-    const stored = lfsId === null ? null : await ifPresent(readFile(lfsObjectFile(clone.path, lfsId)));
-    tallies.set(id, tally(stored ?? blob));
+  let overlap: Buffer = Buffer.alloc(0);
+  for await (const [id, piece] of readContents(clone, [...ids])) {
+    const earlier = tallies.get(id);
+    const window = earlier ? Buffer.concat([overlap, piece]) : piece;
+    const repeated = earlier ? tally(overlap) : [];
+    tallies.set(
+      id,
+      tally(window).map((times, index) => times + (earlier?.[index] ?? 0) - (repeated[index] ?? 0)),
+    );
+    overlap = window.subarray(-OVERLAP_BYTES);
   }
   return tallies;
+}
+
+/** The blobs in pieces, with the file that an LFS pointer stands for in its place. */
+async function* readContents(clone: Clone, ids: string[]): AsyncGenerator<[string, Buffer]> {
+  for await (const [id, piece] of readBlobs(clone.git, ids, PIECE_BYTES)) {
+    const lfsId = lfsObjectId(piece);
+    const stored = lfsId === null ? null : await ifPresent(open(lfsObjectFile(clone.path, lfsId)));
+    for await (const part of stored?.createReadStream({ highWaterMark: PIECE_BYTES }) ?? [piece]) yield [id, part];
+  }
 }
 
 function count(content: Buffer, needle: Buffer): number {

@@ -54,27 +54,37 @@ export function blobId(content: Buffer): string {
   return createHash("sha1").update(`blob ${content.length}\0`).update(content).digest("hex");
 }
 
-/** Each blob's id and content, in order, holding one at a time in memory. */
-export async function* readBlobs(git: Git, ids: string[]): AsyncGenerator<[string, Buffer]> {
+/**
+ * Each blob's id and content, in order, holding one at a time in memory. A blob larger than `pieceBytes` comes in
+ * several pieces, of which only the last is smaller than that.
+ */
+export async function* readBlobs(git: Git, ids: string[], pieceBytes = Infinity): AsyncGenerator<[string, Buffer]> {
   if (ids.length === 0) return;
   let chunks: Buffer[] = [];
   let held = 0;
-  let needed = 0;
+  let blob: { id: string; left: number } | null = null;
   for await (const chunk of git.stream(["cat-file", "--batch"], { input: joinLines(ids) })) {
     chunks.push(chunk);
     held += chunk.length;
-    if (held < needed) continue;
+    if (blob !== null && held <= Math.min(blob.left, pieceBytes)) continue;
 
     // Each object is "ID TYPE SIZE", a newline, the content and another newline.
     let rest = Buffer.concat(chunks);
-    for (let start = rest.indexOf(NEWLINE) + 1; start > 0; start = rest.indexOf(NEWLINE) + 1) {
-      const [id = "", , size] = rest.toString("latin1", 0, start - 1).split(" ");
-      if (size === undefined) throw new GitError("cat-file", `missing blob ${id}`);
-      needed = start + Number(size) + 1;
-      if (rest.length < needed) break;
-      yield [id, rest.subarray(start, needed - 1)];
-      rest = rest.subarray(needed);
-      needed = 0;
+    for (;;) {
+      if (blob === null) {
+        const end = rest.indexOf(NEWLINE);
+        if (end === -1) break;
+        const [id = "", , size] = rest.toString("latin1", 0, end).split(" ");
+        if (size === undefined) throw new GitError("cat-file", `missing blob ${id}`);
+        blob = { id, left: Number(size) };
+        rest = rest.subarray(end + 1);
+      }
+      const length = Math.min(blob.left, pieceBytes);
+      if (rest.length <= length) break;
+      yield [blob.id, rest.subarray(0, length)];
+      blob.left -= length;
+      if (blob.left === 0) blob = null;
+      rest = rest.subarray(blob === null ? length + 1 : length);
     }
     chunks = [rest];
     held = rest.length;

@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { readBlobs } from "../../../src/worktrees/git/objects.ts";
+import { Git } from "../../../src/worktrees/git/run.ts";
 import { createWorld, git, read, write } from "../../worktrees/world.ts";
 
 test("a checkout large enough to be written in parallel is whole, clean and converted as its attributes say", async () => {
@@ -13,4 +15,28 @@ test("a checkout large enough to be written in parallel is whole, clean and conv
   expect(git(world.clone, "diff", "--name-only", world.base, String(await opened.checkpoint()))).toBe(
     "part-29/1199.txt",
   );
+});
+
+test("blobs are read in pieces no larger than asked for", async () => {
+  const world = createWorld({ empty: "", even: "12345678", odd: "123456789" });
+  const ids = ["even", "empty", "odd"].map((name) => git(world.remote, "rev-parse", `HEAD:${name}`));
+
+  const pieces: string[] = [];
+  for await (const [id, piece] of readBlobs(new Git({ cwd: world.remote }), ids, 4)) {
+    pieces.push(`${ids.indexOf(id)}:${piece}`);
+  }
+
+  expect(pieces).toEqual(["0:1234", "0:5678", "1:", "2:1234", "2:5678", "2:9"]);
+});
+
+test("a secret in a large file counts once, wherever the file's pieces are cut", async () => {
+  const secret = "hunter2-hunter2";
+  const cut = 4 * 1024 * 1024;
+  const holding = (offset: number) => `${" ".repeat(offset)}${secret}${" ".repeat(100_000)}`;
+  const world = createWorld({ moved: holding(0) });
+  world.secrets.add(secret);
+
+  const saved = await world.work({ across: holding(cut - 5), after: holding(cut), moved: holding(cut - 100) });
+
+  expect(await world.compose(saved)).toEqual({ kind: "secret", files: ["across", "after"] });
 });
