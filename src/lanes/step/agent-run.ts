@@ -134,8 +134,9 @@ function recordSpend({ journal }: Step, transcript: Transcript): void {
 
 function verdictOn(lane: Lane, transcript: Transcript, { status, cutoff }: Exit): Verdict {
   if (cutoff === null) return judge(lane, transcript, status);
+  // A CLI that finished but would not exit must not be paid for again.
+  if (transcript.succeeded && cutoff.ending !== "stopped") return { ending: "completed", detail: "" };
   if (cutoff.ending !== "timed-out") return cutoff;
-  // A CLI that finished but would not exit, or that waited all this time for its model, did not run out of time.
-  if (transcript.succeeded) return { ending: "completed", detail: "" };
+  // One that waited all this time for its model did not run out of time.
   return troubleOf(lane, transcript) ?? cutoff;
 }

@@ -50,7 +50,9 @@ async function reconstruct(step: Step): Promise<Partial<StepResult>> {
   const status = keptStatus(places.keeper);
   // A CLI whose keeper died before writing its output down has left no verdict.
   const isSilent = lane.agent.observe !== null && transcript.succeeded === null && status === 0;
-  const isUnfinished = cutShort || diedBySignal(status) || isSilent || forgotConversation(transcript);
+  const wasEnded = cutShort || diedBySignal(status);
+  const hadFinished = transcript.succeeded === true && result.ending !== "stopped";
+  const isUnfinished = (wasEnded && !hadFinished) || isSilent || forgotConversation(transcript);
   const verdict = isUnfinished ? { ending: result.ending, detail: result.detail } : judge(lane, transcript, status);
   // The time that Laneway was down after the lane exited is not the card's.
   const endedAt = statSync(join(places.keeper, "status"), { throwIfNoEntry: false })?.mtimeMs ?? startedAt;
