@@ -7,6 +7,7 @@ import { afterAll, expect, test } from "vitest";
 import { parseOperatorConfig } from "../../src/config/load.ts";
 import { createRunLogs, createSecrets } from "../../src/lanes/index.ts";
 import { learnSecrets } from "../../src/lanes/output/known-secrets.ts";
+import { endOf } from "../../src/lanes/output/lines.ts";
 
 const folder = mkdtempSync(join(tmpdir(), "lanes-output-"));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -47,6 +48,16 @@ test("a log hides a secret however it is cut into chunks", () => {
     expect(readFileSync(logs.path(runId), "utf8")).toBe("a [redacted]\n[redacted][redacted] z\n");
   });
   fc.assert(property, { seed: 1, numRuns: 50 });
+});
+
+test("the end of a text does not begin with the rest of a long token", () => {
+  expect(endOf(`TOKEN=${"eyJhbGci.".repeat(100)}\nPORT=80`, 800)).toBe("…\nPORT=80");
+});
+
+test("a stock password is not a secret, but one that contains it is", () => {
+  const secrets = createSecrets();
+  for (const value of ["postgres", "Password", "changeme", "postgres-7f3a"]) secrets.add(value);
+  expect(secrets.values()).toEqual(["postgres-7f3a"]);
 });
 
 test("the secrets in copied files are learnt, and their ordinary settings are not", () => {

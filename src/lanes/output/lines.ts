@@ -1,7 +1,7 @@
 /** Of a longer line only the end is kept. An agent's largest events are well below this. */
 const LONGEST_LINE = 1024 * 1024;
-/** What a cut may have left of a word, which could be half a secret. */
-const BROKEN_WORD = /^\S{1,200}/;
+/** What a cut may have left of a word, which could be half a secret. Signed tokens are the longest. */
+const BROKEN_WORD = /^\S{1,200}[\w+/=.-]{0,1500}/;
 
 /** The end of a text, in at most `limit` characters. */
 export function endOf(text: string, limit: number): string {

@@ -2,6 +2,8 @@ import type { Secrets } from "../../board/ports/runner.ts";
 
 /** Anything shorter turns up in ordinary text, and would block honest commits. */
 const SHORTEST_SECRET = 8;
+/** So do the stock passwords of a `.env` for development. */
+const STOCK_PASSWORD = /^(?:postgres|password|changeme)$/i;
 /** A line of a multi-line secret counts alone from this length, which leaves out braces and field names. */
 const SHORTEST_LINE = 32;
 const GITHUB_TOKEN = /(?:gh[pousr]_|github_pat_)\w{20,}(?:\.[\w-]{8,})*/g;
@@ -29,7 +31,7 @@ export function createSecrets(): Secrets {
 
 /** A key is printed indented, escaped or a line at a time as often as it is printed whole. */
 function formsOf(secret: string): string[] {
-  if (secret.length < SHORTEST_SECRET) return [];
+  if (secret.length < SHORTEST_SECRET || STOCK_PASSWORD.test(secret)) return [];
   const lines = secret.split(/\r?\n|\\n/).map((line) => line.trim());
   const telling = lines.filter((line) => line.length >= SHORTEST_LINE && !PEM_ARMOUR.test(line));
   return [...new Set([secret, JSON.stringify(secret).slice(1, -1), ...telling])];
