@@ -1,6 +1,6 @@
 import { type Document, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit, type YAMLError } from "yaml";
 import type { z } from "zod";
-import { ConfigError, excerpt, type KeyPath, keyName, listProblems, type Problem } from "./problems.ts";
+import { ConfigError, excerpt, type KeyPath, keyName, listProblems, NO_BREAK_SPACE, type Problem } from "./problems.ts";
 import { conform, type Shape } from "./shape.ts";
 import { plainMessage, problemsOf } from "./wording.ts";
 
@@ -22,10 +22,7 @@ const SYNTAX_ADVICE: Partial<Record<YAMLError["code"], string>> = {
 /** What comes along when YAML is copied from a web page. The parser's own error would only puzzle. */
 const PASTE_DEBRIS = [
   { pattern: /^```/m, message: "This is Markdown's code fence. Remove it, and the closing one." },
-  {
-    pattern: /^(?: *|[ \w-]+:)\u00a0/m,
-    message: "This line has a no-break space. Type an ordinary space in its place.",
-  },
+  { pattern: /^(?: *|[ \w-]+:)\u00a0/m, message: NO_BREAK_SPACE },
 ];
 
 export interface FileFormat<Config> {
@@ -85,6 +82,18 @@ function syntaxFault(document: Document): Fault | null {
   return fault;
 }
 
+/** Unquoted, `Fix #{number}` is the word `Fix` and a comment. */
+function cutTemplateFault(document: Document): Fault | null {
+  let fault: Fault | null = null;
+  visit(document, {
+    Scalar(_key, { type, comment, range }): void {
+      if (type !== "PLAIN" || !comment?.startsWith("{")) return;
+      fault ??= { offset: range?.[0] ?? 0, message: 'The "#" here starts a comment. Put quotes round the value.' };
+    },
+  });
+  return fault;
+}
+
 function expand(document: Document, file: string): unknown {
   try {
     return document.toJS({ maxAliasCount: MAX_ALIASES });
@@ -121,12 +130,19 @@ export function readDocument<Config>(text: string, file: string, format: FileFor
     return { offset, message: path.length === 0 ? message : `${keyName(path)}: ${message}` };
   }
 
-  const fault = syntaxFault(document);
+  /** To YAML, no-break spaces before a key are part of its name. */
+  function blameIndentation({ offset, message }: Fault): Fault {
+    return { offset, message: source[offset] === "\u00a0" ? NO_BREAK_SPACE : message };
+  }
+
+  const fault = syntaxFault(document) ?? cutTemplateFault(document);
   if (fault !== null) throw refusal([pasteFault(source) ?? fault]);
 
   const parsed = format.schema.safeParse(conform(expand(document, file), format.shape), { error: plainMessage });
-  if (!parsed.success)
-    throw refusal(parsed.error.issues.flatMap((issue) => problemsOf(issue, format.shape)).map(locate));
+  if (!parsed.success) {
+    const faults = parsed.error.issues.flatMap((issue) => problemsOf(issue, format.shape)).map(locate);
+    throw refusal(faults.map(blameIndentation));
+  }
 
   const problems = format.check(parsed.data);
   if (problems.length > 0) throw refusal(problems.map(locate));

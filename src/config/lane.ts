@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { count, duration, text, webAddress } from "./units.ts";
+import { count, duration, hostPath, text, webAddress } from "./units.ts";
 
 export const AGENTS = ["codex", "claude-code", "opencode", "gemini", "command"] as const;
 export const SIZES = ["small", "medium", "large"] as const;
@@ -19,7 +19,7 @@ export const variableNames = z
   .array(z.string().regex(/^[A-Za-z_]\w*$/, "List only the variable's name here, and put its value in .env."))
   .default([]);
 
-export const hostPaths = z.array(text).default([]);
+export const hostPaths = z.array(hostPath).default([]);
 
 const deadlines = z.strictObject({
   timeout: duration.optional().describe("Replaces `timeout` for an issue with this `size:` label."),
@@ -29,7 +29,7 @@ const deadlines = z.strictObject({
 export const laneSchema = z.strictObject({
   agent: z.enum(AGENTS).describe("The agent CLI that does the work, or `command` for any other program."),
   command: z.array(z.string()).min(1).optional().describe("The program and arguments of a `command` lane."),
-  program: text.optional().describe("The agent's CLI, where it is not on the PATH under its usual name."),
+  program: hostPath.optional().describe("The agent's CLI, where it is not on the PATH under its usual name."),
   model: text.optional().describe("The model to ask for, in place of the CLI's own choice."),
   args: z.array(z.string()).default([]).describe("More arguments for the agent's CLI."),
   instructions: z.string().optional().describe("Text added to every task of this lane."),
@@ -57,7 +57,7 @@ export const laneSchema = z.strictObject({
     .enum(WORKSPACE_KINDS)
     .default("worktree")
     .describe("Where the lane works: a git worktree, an empty folder that is later deleted, or `dir`."),
-  dir: text.optional().describe("Your own folder, for `workspace: dir`. It is never deleted or committed."),
+  dir: hostPath.optional().describe("Your own folder, for `workspace: dir`. It is never deleted or committed."),
 });
 
 export type AgentName = (typeof AGENTS)[number];

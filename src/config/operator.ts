@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { hostPaths, laneName, laneSchema, variableNames } from "./lane.ts";
-import { count, delay, duration, period, periodOrZero, text } from "./units.ts";
+import { count, delay, duration, hostPath, period, periodOrZero, text } from "./units.ts";
 
 export {
   AGENTS,
@@ -23,7 +23,7 @@ const grantsSchema = z.strictObject({
   setupEnv: variableNames.describe("Environment variables that only `setup` gets, by name."),
   network: z.boolean().default(false).describe("Lets the commands that an agent runs use the network."),
   copy: z
-    .record(z.string(), text)
+    .record(z.string(), hostPath)
     .default({})
     .describe("Files to copy in and never commit, as `path in the workspace: path on this machine`."),
   lfs: z.enum(["content", "pointers"]).default("content").describe("Whether Git LFS files are downloaded."),
@@ -55,7 +55,7 @@ const committerSchema = z.strictObject({
 
 const signingSchema = z.strictObject({
   format: z.enum(["ssh", "openpgp"]).default("ssh").describe("The kind of key."),
-  key: text.describe("The path of an SSH private key, or the id of an OpenPGP key."),
+  key: hostPath.describe("The path of an SSH private key, or the id of an OpenPGP key."),
 });
 
 const githubSchema = z.strictObject({
@@ -82,7 +82,7 @@ const dashboardSchema = z.strictObject({
 const workersSchema = z.strictObject({ host, port: port.default(3002).describe("The port to listen on.") });
 
 export const operatorSchema = z.strictObject({
-  dataDir: text
+  dataDir: hostPath
     .optional()
     .describe("Where the store, clones, workspaces and logs are kept. By default, the per-user data folder."),
   allowTempDataDir: z.boolean().default(false).describe("Accepts a data folder under the system's temp folder."),

@@ -9,6 +9,8 @@ export interface Problem {
   message: string;
 }
 
+export const NO_BREAK_SPACE = "This line has a no-break space. Type an ordinary space in its place.";
+
 /** Past this many, the rest of a file's problems are only counted. */
 const MAX_LISTED = 10;
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { laneReference } from "./lane.ts";
-import { count, duration, text } from "./units.ts";
+import { count, duration, shellCommand, text } from "./units.ts";
 
 export const REPOSITORY_CONFIG_PATH = ".github/laneway.yml";
 
@@ -17,7 +17,7 @@ const checkSchema = z.preprocess(
   (value) => (typeof value === "string" ? { run: value } : value),
   z
     .strictObject({
-      run: text.describe("The shell command. It passes by exiting 0."),
+      run: shellCommand.describe("The shell command. It passes by exiting 0."),
       timeout: duration.prefault("15m").describe("How long it may take."),
       paths: list.optional().describe("It runs only when a changed file matches one of these patterns."),
     })
@@ -60,7 +60,7 @@ export const repositorySchema = z.strictObject({
   reviewLimit: count.optional().describe("No new card starts while this many wait for review."),
   autoSplit: z.boolean().default(false).describe("Creates a plan's sub-issues without waiting for `/lane run`."),
 
-  setup: text.optional().describe("The shell command that prepares a workspace, before any model is paid."),
+  setup: shellCommand.optional().describe("The shell command that prepares a workspace, before any model is paid."),
   setupTimeout: duration.prefault("15m").describe("How long `setup` may take."),
   checks: z
     .record(z.string().min(1), checkSchema)

@@ -9,6 +9,9 @@ const BOOLEANS = new Map([
   ...["false", "no", "off"].map((word) => [word, false] as const),
 ]);
 
+/** `2.000` and `2,000` are each two in one country and two thousand in the next. */
+export const GROUPED_NUMBER = /^[1-9]\d{0,2}([.,]\d{3})+$/;
+
 export function shapeOf(schema: z.ZodType): Shape {
   return z.toJSONSchema(schema, { io: "input", target: "draft-7" });
 }
@@ -27,7 +30,8 @@ export function shapeAt(shape: Shape, path: KeyPath): Shape {
 function conformScalar(word: string, shape: Shape): unknown {
   if (shape.type === "boolean") return BOOLEANS.get(word.toLowerCase()) ?? word;
   const wantsNumber = shape.type === "integer" || shape.type === "number";
-  if (wantsNumber && /^[-+]?\d+(_\d{3})*(\.\d+)?(e\+?\d+)?$/i.test(word)) return Number(word.replaceAll("_", ""));
+  if (wantsNumber && !GROUPED_NUMBER.test(word) && /^[-+]?\d+(_\d{3})*(\.\d+)?(e\+?\d+)?$/i.test(word))
+    return Number(word.replaceAll("_", ""));
   return word;
 }
 

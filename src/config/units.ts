@@ -1,6 +1,6 @@
 import parseDuration from "parse-duration";
 import { z } from "zod";
-import { quoted } from "./problems.ts";
+import { NO_BREAK_SPACE, quoted } from "./problems.ts";
 
 const DAY_MS = 86_400_000;
 
@@ -69,6 +69,17 @@ export const periodOrZero = durationWithin({ zero: true, maxDays: MAX_PERIOD_DAY
 export const count = z.int().positive();
 
 export const text = z.string().trim().min(1);
+
+/** A shell would take what a web page or a word processor puts in for part of a word. */
+export const shellCommand = text
+  .refine((command) => !command.includes("\u00a0"), NO_BREAK_SPACE)
+  .refine((command) => !/^[“‘]/.test(command), "This starts with a curly quote. Use straight quotes, or none.");
+
+/** Nothing expands a variable, so `$HOME/data` would make a folder called `$HOME`. */
+export const hostPath = text.refine(
+  (path) => !/(^|\/)\$[{\w]/.test(path),
+  'A variable in a path is not expanded. Write the path out, with "~/" for your home.',
+);
 
 export const webAddress = z.url({
   protocol: /^https?$/,

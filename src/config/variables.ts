@@ -14,15 +14,24 @@ export interface VariableSource {
   lineOf(name: string): number | null;
 }
 
-/** Shells keep a `#` in the middle of a word, while dotenv starts a comment there and so cuts a secret short. */
-const BARE_HASH = /^\s*(?:export\s+)?(\w+)\s*=\s*[^\s"'`#]+#/;
+const ASSIGNMENT = /^\s*(?:export\s+)?(\w+)\s*[=:]\s*(.*)/;
 
-function refuseBareHash(file: string, lines: string[]): void {
+/** Why dotenv, which never complains, may not have read a value as it was meant. */
+function doubtAbout(written: string, read: string): string | null {
+  // Shells keep a `#` in the middle of a word, while dotenv starts a comment there and so cuts a secret short.
+  if (/^[^\s"'`#]+#/.test(written)) {
+    return "The # may be part of the value or start a comment. Put quotes round the value, or a space before the comment.";
+  }
+  if (/^[“‘]/.test(written)) return "The value starts with a curly quote. Use straight quotes, or none.";
+  const keptItsQuote = /^["'`]/.test(written) && read[0] === written[0];
+  return keptItsQuote ? "The quotes do not enclose the value. Put one at each end." : null;
+}
+
+function refuseDoubtful(file: string, lines: string[], read: Variables): void {
   for (const [index, line] of lines.entries()) {
-    const name = BARE_HASH.exec(line)?.[1];
-    if (name === undefined) continue;
-    const fix = "Put quotes round the value, or a space before the comment.";
-    throw new ConfigError(`${file}:${index + 1}: ${name}: The # may be part of the value or start a comment. ${fix}`);
+    const [, name, written = ""] = ASSIGNMENT.exec(line) ?? [];
+    const doubt = name === undefined ? null : doubtAbout(written, read[name] ?? "");
+    if (doubt !== null) throw new ConfigError(`${file}:${index + 1}: ${name}: ${doubt}`);
   }
 }
 
@@ -35,13 +44,14 @@ export function readVariables(configFile: string = DEFAULT_CONFIG_FILE): Variabl
   const file = [resolve(dirname(configFile), ".env"), resolve(".env")].find((path) => existsSync(path)) ?? null;
   const text = file === null ? "" : readSettingsFile(file);
   const lines = text.split(/\r\n?|\n/);
-  if (file !== null) refuseBareHash(file, lines);
+  const read = parse(text);
+  if (file !== null) refuseDoubtful(file, lines, read);
 
   function lineOf(name: string): number | null {
-    const index = lines.findLastIndex((line) => /^\s*(?:export\s+)?(\w+)\s*[=:]/.exec(line)?.[1] === name);
+    const index = lines.findLastIndex((line) => ASSIGNMENT.exec(line)?.[1] === name);
     return process.env[name] || index === -1 ? null : index + 1;
   }
-  return { file, variables: { ...filled(parse(text)), ...filled(process.env) }, lineOf };
+  return { file, variables: { ...filled(read), ...filled(process.env) }, lineOf };
 }
 
 /** The process's variables over those of the `.env` beside the config file, or else in the working folder. */

@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { excerpt, keyName, type Problem, quoted } from "./problems.ts";
-import { type Shape, shapeAt } from "./shape.ts";
+import { GROUPED_NUMBER, type Shape, shapeAt } from "./shape.ts";
 import { nearest, suggestion } from "./suggest.ts";
 
 type RawIssue = z.core.$ZodRawIssue;
@@ -21,6 +21,7 @@ function wrongType(expected: string, input: unknown): string {
     case "int":
       return `${given} is not a whole number. Round it.`;
     case "number":
+      if (GROUPED_NUMBER.test(String(input))) return `${given} could be read in two ways. Leave out the separators.`;
       return `${given} is not a number. Write digits only, such as 4.`;
     case "string":
       return 'This must be text. Put it in quotes if it starts with [ or {, or holds ": ".';
