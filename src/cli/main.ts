@@ -26,6 +26,8 @@ const BUGS = [TypeError, RangeError, ReferenceError, SyntaxError];
 
 function describeFailure(error: unknown): string {
   if (!(error instanceof Error)) return String(error);
+  // Only the commands that take --port leave this one unexplained.
+  if ("syscall" in error && error.syscall === "listen") return `${error.message}. Choose another with --port.`;
   return BUGS.some((kind) => error instanceof kind) ? (error.stack ?? error.message) : error.message;
 }
 

@@ -37,7 +37,11 @@ async function validate(file: string, options: ValidateOptions): Promise<void> {
 export function validateCommand(): Command {
   return new Command("validate")
     .description("check a config file, offline")
-    .argument("[file]", "the operator's file, or a repository's .github/laneway.yml", "laneway.yml")
+    .argument(
+      "[file]",
+      "the operator's file, or a repository's .github/laneway.yml",
+      process.env.LANEWAY_CONFIG || "laneway.yml",
+    )
     .addOption(new Option("--as <kind>", "the kind of file; by default its folder decides").choices(KINDS))
     .addOption(jsonOption())
     .action(validate);

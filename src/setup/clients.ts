@@ -54,6 +54,20 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** Why a call as the App itself failed, and what to do about it. */
+export function explainRefusal(error: unknown, { apiUrl, appId }: AppIdentity): { message: string; fix: string } {
+  if (statusOf(error) !== 401 && statusOf(error) !== 404) {
+    return {
+      message: `${apiUrl} cannot be reached: ${messageOf(error)}`,
+      fix: "Check the network and GITHUB_API_URL.",
+    };
+  }
+  return {
+    message: `GitHub does not accept this key for App ${appId}: ${messageOf(error)}`,
+    fix: "Check APP_ID, GITHUB_API_URL and this machine's clock, or generate a new key on the App's settings page.",
+  };
+}
+
 /** The site that people visit. The public one and GHE.com have their API on a host of its own. */
 export function siteOf(apiUrl: string): string {
   const url = new URL(apiUrl);

@@ -174,6 +174,13 @@ describe("laneway doctor", () => {
     expect(await afterDelivery(200)).toMatch(/^ok .*but the newest did/);
   });
 
+  it("only warns of a delivery that the App's set-up sent before Laneway ran", async () => {
+    const { receiver, world, doctor } = await setUp();
+    receiver.status = 502;
+    world.suspend();
+    expect((await doctor())["webhook deliveries"]).toMatch(/^warning \| Only the App's set-up.*label an issue/);
+  });
+
   it("finds an App that is not at work anywhere", async () => {
     const { world, doctor } = await setUp();
     expect((await doctor({ config: { serve: ["other"] } }))["installation acme"]).toMatch(/^warning \| None of its/);

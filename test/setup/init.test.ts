@@ -135,6 +135,22 @@ describe("laneway init", () => {
     await expect(hooked.finished).rejects.toThrow("has webhooks on");
   });
 
+  it("takes answers and paths as people type them", async () => {
+    vi.stubEnv("HOME", "/home/operator");
+    const answers = ["None", "subscription", "NONE"];
+    const { config, form } = await completeInit({ answers, flags: { dataDir: "~/lanes" } });
+    expect(form.action).not.toContain("organizations");
+    expect(loadOperatorConfig(config)).toMatchObject({ webhooks: false, dataDir: "/home/operator/lanes" });
+  });
+
+  it("says what to do about a name or a key that GitHub would not take", async () => {
+    await expect(startInit({ flags: { name: "x".repeat(35) } }).finished).rejects.toThrow("--name: Use from 1 to 34");
+
+    const { privateKeyPath, apiUrl } = simulator.info;
+    const folder = folderWith({ ".env": `APP_ID=99\nPRIVATE_KEY_PATH=${privateKeyPath}\nGITHUB_API_URL=${apiUrl}` });
+    await expect(startInit({ folder }).finished).rejects.toThrow(/not accept this key for App 99.*\nCheck APP_ID/);
+  });
+
   it.each([
     ["https://api.github.com", "https://github.com"],
     ["https://api.acme.ghe.com", "https://acme.ghe.com"],

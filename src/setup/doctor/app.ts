@@ -1,7 +1,7 @@
 import type { Octokit, RestEndpointMethodTypes } from "@octokit/rest";
 import type { Environment } from "../../config/environment.ts";
 import { type OperatorConfig, serves } from "../../config/operator.ts";
-import { appClient, messageOf, siteOf, statusOf } from "../clients.ts";
+import { appClient, explainRefusal, messageOf, siteOf } from "../clients.ts";
 import { readManifest } from "../manifest.ts";
 import { ASK_AGAIN, examine, type Finding, failed, ok, type Verdict, warning } from "./finding.ts";
 import { examineRepository } from "./repository.ts";
@@ -11,6 +11,9 @@ type Installation = RestEndpointMethodTypes["apps"]["listInstallations"]["respon
 
 /** Enough deliveries to tell a blip from a broken address. */
 const RECENT_DELIVERIES = 30;
+
+/** GitHub sends these while the App is registered and installed, which is before Laneway can have started. */
+const SET_UP_EVENTS = ["ping", "installation", "installation_repositories"];
 
 function missingPermissions(held: Record<string, string | undefined>): string[] {
   const needed = Object.entries(readManifest().default_permissions);
@@ -59,11 +62,20 @@ async function deliveriesVerdict(client: Octokit, settings: string): Promise<Ver
 
   const message = `${lost.length} of the last ${deliveries.length} did not arrive`;
   if (!lost.includes(newest)) return ok(`${message}, but the newest did. The sweep makes up for the others.`);
-  const fix =
-    newest.status_code === 400
-      ? `The signature was refused. Put the same secret in WEBHOOK_SECRET and at ${settings}.`
-      : `Start Laneway, and check that GitHub can reach the webhook URL at ${settings}. Or set "webhooks: false".`;
-  return failed(`${message}. The newest: ${newest.status}.`, fix);
+  const failure = `${message}. The newest: ${newest.status}.`;
+  if (newest.status_code === 400) {
+    return failed(failure, `The signature was refused. Put the same secret in WEBHOOK_SECRET and at ${settings}.`);
+  }
+  if (deliveries.every(({ event }) => SET_UP_EVENTS.includes(event))) {
+    return warning(
+      `Only the App's set-up has sent any, and ${message}.`,
+      "Start Laneway and label an issue, then run doctor again.",
+    );
+  }
+  return failed(
+    failure,
+    `Start Laneway, check that GitHub can reach the webhook URL at ${settings}, and label an issue to send another. Or set "webhooks: false".`,
+  );
 }
 
 export function installationVerdict(installation: Installation, app: App, served: number): Verdict {
@@ -101,15 +113,6 @@ async function* examineInstallation(
   }
 }
 
-function keyFailure(error: unknown, { apiUrl, appId }: Environment): Verdict {
-  if (statusOf(error) !== 401 && statusOf(error) !== 404) {
-    return failed(`${apiUrl} cannot be reached: ${messageOf(error)}`, "Check the network and GITHUB_API_URL.");
-  }
-  const fix =
-    "Check APP_ID, GITHUB_API_URL and this machine's clock, or generate a new key on the App's settings page.";
-  return failed(`GitHub does not accept this key for App ${appId}: ${messageOf(error)}`, fix);
-}
-
 async function* examineApp(app: App, config: OperatorConfig, environment: Environment): AsyncGenerator<Finding> {
   const client = appClient(environment);
   const settings = settingsPage(app, environment.apiUrl);
@@ -136,7 +139,7 @@ export async function* examineGitHub(config: OperatorConfig, environment: Enviro
     if (!data?.slug) throw new Error("What answers there is not GitHub's API.");
     app = data;
   } catch (error) {
-    yield { check: "App key", ...keyFailure(error, environment) };
+    yield { check: "App key", status: "failed", ...explainRefusal(error, environment) };
     return;
   }
 

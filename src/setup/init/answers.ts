@@ -6,6 +6,10 @@ const WEBHOOK_PATH = "/api/github/webhooks";
 
 /** GitHub refuses a longer name. */
 const MAX_NAME_LENGTH = 34;
+const APP_NAME = new RegExp(`^.{1,${MAX_NAME_LENGTH}}$`);
+const NAME_HINT = `Use from 1 to ${MAX_NAME_LENGTH} characters.`;
+
+const NONE = /^none$/i;
 
 export type Billing = "api-key" | "subscription";
 
@@ -89,9 +93,9 @@ export async function askHook(flags: InitFlags, dialogue: Dialogue): Promise<Hoo
 
   const text = "At which address can GitHub reach this machine? With none, Laneway polls instead.";
   const question = { text, usual: "none", flags: "--webhook-url, --proxy-url or --no-webhooks" };
-  const address = { test: (typed: string): boolean => typed === "none" || webAddress.safeParse(typed).success };
+  const address = { test: (typed: string): boolean => NONE.test(typed) || webAddress.safeParse(typed).success };
   const answer = await askFor(dialogue, question, address, "Answer none, or an address that starts https://.");
-  return answer === "none" ? null : hookAt(answer);
+  return NONE.test(answer) ? null : hookAt(answer);
 }
 
 async function askOrganization(flags: InitFlags, dialogue: Dialogue): Promise<string | null> {
@@ -99,19 +103,14 @@ async function askOrganization(flags: InitFlags, dialogue: Dialogue): Promise<st
   const text = "Which organization owns your repositories? With none, the App goes on your personal account.";
   const question = { text, usual: "none", flags: "--org or --personal" };
   const answer = await askFor(dialogue, question, /^[\w-]+$/, "Write its login, as in its address on GitHub.");
-  return answer === "none" ? null : answer;
+  return NONE.test(answer) ? null : answer;
 }
 
 /** An App's name is unique across GitHub, and becomes the name of its bot. */
 function askName(organization: string | null, dialogue: Dialogue): Promise<string> {
   const usual = `Laneway ${organization ?? randomBytes(3).toString("hex")}`.slice(0, MAX_NAME_LENGTH);
   const question = { text: "What is the App called?", usual, flags: "--name" };
-  return askFor(
-    dialogue,
-    question,
-    new RegExp(`^.{1,${MAX_NAME_LENGTH}}$`),
-    `Use up to ${MAX_NAME_LENGTH} characters.`,
-  );
+  return askFor(dialogue, question, APP_NAME, NAME_HINT);
 }
 
 function askWorkflows(dialogue: Dialogue): Promise<boolean> {
@@ -122,6 +121,7 @@ function askWorkflows(dialogue: Dialogue): Promise<boolean> {
 
 export async function askApp(flags: InitFlags, dialogue: Dialogue): Promise<Omit<AppRequest, "apiUrl" | "webhookUrl">> {
   const organization = await askOrganization(flags, dialogue);
+  if (flags.name !== undefined && !APP_NAME.test(flags.name)) throw new Error(`--name: ${NAME_HINT}`);
   const name = flags.name ?? (await askName(organization, dialogue));
   return { organization, name, workflows: flags.workflows ?? (await askWorkflows(dialogue)) };
 }

@@ -10,7 +10,8 @@ import {
 } from "../../config/environment.ts";
 import { ConfigError, loadOperatorConfig, parseOperatorConfig } from "../../config/load.ts";
 import type { OperatorConfig } from "../../config/operator.ts";
-import { appClient, messageOf } from "../clients.ts";
+import { resolvePath } from "../../config/paths.ts";
+import { appClient, explainRefusal, messageOf } from "../clients.ts";
 import type { Machine } from "../ports.ts";
 import {
   askApp,
@@ -57,7 +58,7 @@ async function writeConfig(webhooks: boolean, setting: Setting): Promise<void> {
   const billing = agents.length === 0 ? "subscription" : await askBilling(flags, dialogue);
 
   const lanes = agents.map((agent) => ({ ...agent, billing }));
-  const dataDir = flags.dataDir === undefined ? undefined : resolve(flags.dataDir);
+  const dataDir = flags.dataDir === undefined ? undefined : resolvePath(".", flags.dataDir);
   const starter: Starter = { lanes, webhooks, dataDir, sandbox: flags.sandbox };
   const draft = parseOperatorConfig(starterConfig(starter), flags.config);
   const sandbox = flags.sandbox && (await chooseSandbox(draft, setting));
@@ -143,5 +144,10 @@ export async function initialise(flags: InitFlags, machine: Machine, dialogue: D
   if (kept === null) await writeConfig(webhooks, setting);
   if (!hasApp) await register(hook, resolve(dirname(flags.config), ".env"), setting);
 
-  dialogue.say(nextSteps(await awaitInstallation(loadEnvironment(flags.config), dialogue), setting));
+  const environment = loadEnvironment(flags.config);
+  const repository = await awaitInstallation(environment, dialogue).catch((cause: unknown): never => {
+    const { message, fix } = explainRefusal(cause, environment);
+    throw new Error(`${message}\n${fix} Then run "laneway init" again.`, { cause });
+  });
+  dialogue.say(nextSteps(repository, setting));
 }
