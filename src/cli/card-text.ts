@@ -1,15 +1,16 @@
+import stringWidth from "string-width";
 import type { Pause } from "../board/model/pause.ts";
 import type { BoardColumn, CardDetail, CardSummary } from "../reports/cards.ts";
 import { formatMoment, formatSeconds } from "../reports/figures.ts";
 import { describePause } from "../reports/lanes.ts";
 import { columnTitle, pullRequestUrl, reference } from "../reports/names.ts";
 import { plainLine } from "../reports/text.ts";
-import { align, type Cell, COLUMN_STYLES, clip, paint, runsTable } from "./terminal.ts";
+import { align, type Cell, COLUMN_STYLES, clip, GAP, paint, runsTable } from "./terminal.ts";
 
-const TITLE_WIDTH = 44;
-/** About what a card's name, its lane and the gaps take of a line. */
-const OTHER_CELLS_WIDTH = 36;
-const NARROWEST_NOTE = 24;
+const WIDEST_TITLE = 44;
+const NARROWEST_CELL = 12;
+/** A row's indent, and the gaps between its four cells. */
+const SPACING = 4 * GAP;
 
 export function boardText(columns: BoardColumn[], pauses: Pause[], now: number): string {
   const notices = pauses.map((pause) => paint("yellow", describePause(pause, now)));
@@ -19,7 +20,7 @@ export function boardText(columns: BoardColumn[], pauses: Pause[], now: number):
   }
 
   // One table for the whole board, so that cells line up from column to column.
-  const lines = align(cards.map(rowOf));
+  const lines = align(rowsOf(cards));
   const sections = columns.map(({ column, title, count, cards: { length } }) => {
     const heading = `${paint(COLUMN_STYLES[column], title)} (${count})`;
     const older = count > length ? [paint("dim", `and ${count - length} older`)] : [];
@@ -28,10 +29,21 @@ export function boardText(columns: BoardColumn[], pauses: Pause[], now: number):
   return [...notices, ...sections].join("\n\n");
 }
 
-function rowOf(card: CardSummary): Cell[] {
-  const noteWidth = Math.max(NARROWEST_NOTE, process.stdout.columns - TITLE_WIDTH - OTHER_CELLS_WIDTH);
-  const note = clip(noteOf(card), noteWidth);
-  return [reference(card), clip(card.title, TITLE_WIDTH), plainLine(card.lane ?? ""), { text: note, style: "dim" }];
+function widest(texts: string[]): number {
+  return texts.reduce((most, text) => Math.max(most, stringWidth(text)), 0);
+}
+
+/** Titles and notes share what the names and lanes leave of the terminal's width. */
+function rowsOf(cards: CardSummary[]): Cell[][] {
+  const taken = widest(cards.map(reference)) + widest(cards.map(({ lane }) => lane ?? "")) + SPACING;
+  const room = Math.max(2 * NARROWEST_CELL, process.stdout.columns - taken);
+  const titleWidth = Math.min(WIDEST_TITLE, Math.floor(room / 2), widest(cards.map(({ title }) => plainLine(title))));
+  return cards.map((card) => [
+    reference(card),
+    clip(card.title, titleWidth),
+    plainLine(card.lane ?? ""),
+    { text: clip(noteOf(card), room - titleWidth), style: "dim" },
+  ]);
 }
 
 function noteOf({ liveRun, why }: CardSummary): string {

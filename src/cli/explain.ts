@@ -11,7 +11,7 @@ import {
 export function explainCommand(): Command {
   return new Command("explain")
     .description("say which rule holds a card where it is, and what a person can do")
-    .argument("<card>", "OWNER/REPO#N, or the issue's address", parseCardName)
+    .argument("<card>", "OWNER/REPO#N, or the address of its issue or pull request", parseCardName)
     .addOption(jsonOption())
     .addOption(configOption())
     .action(explain);

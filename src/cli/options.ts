@@ -26,9 +26,9 @@ export function printJson(value: unknown): void {
   console.log(JSON.stringify(value, null, 2));
 }
 
-/** Reads OWNER/REPO#N, or the issue's address as copied from a browser. */
+/** Reads OWNER/REPO#N, or the address of an issue or a pull request as copied from a browser. */
 export function parseCardName(text: string): CardName {
-  const match = /^(?:https?:\/\/[^/]+\/)?([\w-]+\/[\w.-]+)(?:#|\/issues\/)([1-9]\d{0,9})(?:[/?#].*)?$/.exec(
+  const match = /^(?:https?:\/\/[^/]+\/)?([\w-]+\/[\w.-]+)(?:#|\/issues\/|\/pull\/)([1-9]\d{0,9})(?:[/?#].*)?$/.exec(
     text.trim(),
   );
   if (match?.[1] === undefined) throw new InvalidArgumentError("Write it as OWNER/REPO#N, such as acme/shop#12.");

@@ -21,6 +21,7 @@ export const COLUMN_STYLES: Record<Column, Style> = {
 };
 
 const OUTCOME_STYLES: Record<RunSummary["outcome"], Style> = {
+  queued: "cyan",
   running: "blue",
   changed: "green",
   "no-changes": "gray",
@@ -31,7 +32,7 @@ const OUTCOME_STYLES: Record<RunSummary["outcome"], Style> = {
   stopped: "gray",
 };
 
-const GAP = 2;
+export const GAP = 2;
 
 /** Text for the terminal: without control codes of its own, and in colour only where a person reads it. */
 export function paint(style: Style, text: string): string {
@@ -41,9 +42,14 @@ export function paint(style: Style, text: string): string {
 
 /** Cuts a line to fit its place on a terminal. A pipe gets all of it. */
 export function clip(text: string, width: number): string {
-  const line = [...plainLine(text)];
-  if (!process.stdout.isTTY || line.length <= width) return line.join("");
-  return `${line.slice(0, width - 1).join("")}…`;
+  const line = plainLine(text);
+  if (!process.stdout.isTTY || stringWidth(line) <= width) return line;
+  let kept = "";
+  for (const { segment } of new Intl.Segmenter().segment(line)) {
+    if (stringWidth(kept + segment) >= width) break;
+    kept += segment;
+  }
+  return `${kept}…`;
 }
 
 /** Each row as text, with its cells lined up. A cell's later lines are indented to where it starts. */

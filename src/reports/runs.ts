@@ -2,7 +2,7 @@ import type { Purpose } from "../board/model/card.ts";
 import type { Outcome } from "../board/model/handoff.ts";
 import type { Progress } from "../board/model/job.ts";
 import type { CardId } from "../board/model/repository.ts";
-import { jobsOf, type Run, spendSoFar, usageOf } from "../board/model/run.ts";
+import { jobsOf, pendingTurn, type Run, spendSoFar, usageOf } from "../board/model/run.ts";
 import { addUsage } from "../board/model/usage.ts";
 import type { Store } from "../board/ports/store.ts";
 import { type CardName, cardNamer } from "./names.ts";
@@ -13,7 +13,8 @@ export interface RunSummary extends CardName {
   lane: string;
   purpose: Purpose;
   attempt: number;
-  outcome: Outcome | "running";
+  /** A live run is `queued` while it waits for a lane, as when its own is paused. */
+  outcome: Outcome | "queued" | "running";
   startedAt: number;
   endedAt: number | null;
   /** Time in lanes, set-up and checks; waiting for a turn or for GitHub does not count. */
@@ -73,7 +74,7 @@ export function summarizeRun(run: Run, name: CardName, now: number): RunSummary 
     lane: laneOf(run),
     purpose: run.terms.request.purpose,
     attempt: run.terms.request.attempt,
-    outcome: handoff?.outcome ?? "running",
+    outcome: handoff?.outcome ?? (pendingTurn(run) ? "queued" : "running"),
     startedAt: run.startedAt,
     endedAt: run.endedAt,
     seconds: handoff?.usage.seconds ?? Math.round(spendSoFar(run, now).time / 1000),

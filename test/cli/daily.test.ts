@@ -2,7 +2,8 @@ import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Command } from "commander";
-import { afterEach, describe, expect, it, vi } from "vitest";
+import stringWidth from "string-width";
+import { afterEach, describe, expect, it, onTestFinished, vi } from "vitest";
 import { because } from "../../src/board/messages/reason.ts";
 import { boardCommand } from "../../src/cli/board.ts";
 import { dashboardCommand } from "../../src/cli/dashboard.ts";
@@ -83,6 +84,29 @@ describe("the daily commands", () => {
     `);
   });
 
+  it("fit the board to a terminal, wide letters included", async () => {
+    const board = sampleBoard();
+    board.card(1, { title: "修复购物车的总价".repeat(5) });
+    const { isTTY, columns, hasColors } = process.stdout;
+    Object.assign(process.stdout, { isTTY: true, columns: 60, hasColors: () => false });
+    onTestFinished(() => void Object.assign(process.stdout, { isTTY, columns, hasColors }));
+
+    const row = (await laneway(board, "board")).split("\n")[1];
+    expect(row).toMatch(/^ {2}acme\/shop#1 {2}修复购物车\S*… .*It is on the board\b.*…$/);
+    expect(stringWidth(row)).toBeLessThanOrEqual(60);
+  });
+
+  it("tell a run that waits for its lane from one at work", async () => {
+    const board = sampleBoard();
+    board.running(1, {}, {}, 1000);
+    const turn = { key: "turn", kind: "turn", input: { lanes: ["codex"], optional: false } };
+    board.store.runs.save({ ...board.running(2), holding: [], steps: [turn] });
+    expect(await json(board, "runs")).toMatchObject([
+      { issue: 1, outcome: "running" },
+      { issue: 2, outcome: "queued" },
+    ]);
+  });
+
   it("hand an option that both know to `board init`, wherever it is written", async () => {
     for (const args of [
       ["-c", "other.yml", "init", "acme/shop"],
@@ -99,7 +123,11 @@ describe("the daily commands", () => {
     expect(await laneway(board, "explain", "ACME/shop#4")).toMatch(
       /Column +Review required\nWhy +Pull request #9 awaits review\.\nNext +Merge it.*\nRule +review\n.*acme\/shop\/pull\/9/,
     );
-    for (const name of ["https://github.com/acme/shop/issues/4", "acme/shop#9"]) {
+    for (const name of [
+      "https://github.com/acme/shop/issues/4",
+      "https://github.com/acme/shop/pull/9/files",
+      "acme/shop#9",
+    ]) {
       expect(await json(board, "explain", name)).toMatchObject({ issue: 4, rule: "review", runs: [{ id: "run-1" }] });
     }
   });

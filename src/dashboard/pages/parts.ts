@@ -13,6 +13,7 @@ export type Content = Html | string | number | null | false | Content[];
 export type Tone = Column;
 
 export const OUTCOMES: Record<RunSummary["outcome"], { label: string; tone: Tone }> = {
+  queued: { label: "Queued", tone: "ready" },
   running: { label: "Running", tone: "running" },
   changed: { label: "Changed", tone: "done" },
   "no-changes": { label: "No changes", tone: "backlog" },
@@ -30,7 +31,7 @@ export function cardPath({ repositoryId, issue }: CardId, query: Record<string, 
 
 /** A link to a live run names its log, so that the run's end does not take the log from under its reader. */
 export function runQuery(run: RunSummary): Record<string, string> {
-  return run.outcome === "running" ? { run: run.id, view: "log" } : { run: run.id };
+  return run.outcome === "running" || run.outcome === "queued" ? { run: run.id, view: "log" } : { run: run.id };
 }
 
 export function badge(tone: Tone, label: string): Html {
