@@ -16,7 +16,9 @@ export function boardText(columns: BoardColumn[], pauses: Pause[], now: number):
   const notices = pauses.map((pause) => paint("yellow", describePause(pause, now)));
   const cards = columns.flatMap((column) => column.cards);
   if (cards.length === 0) {
-    return [...notices, 'No cards yet. Add a lane:NAME label to an issue, or comment "/lane run" on it.'].join("\n\n");
+    return [...notices, 'No cards yet. Add a lane:NAME label to an issue, or comment "/lane run NAME" on it.'].join(
+      "\n\n",
+    );
   }
 
   // One table for the whole board, so that cells line up from column to column.

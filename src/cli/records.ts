@@ -38,7 +38,7 @@ export function findCard(store: Store, { repository, number }: CardName): Card {
   const card = store.cards.get(id);
   if (card) return card;
   throw new Error(
-    `${repository}#${number} is not a card. To make it one, give the issue a lane's label or comment "/lane run" on it.`,
+    `${repository}#${number} is not a card. To make it one, give the issue a lane's label or comment "/lane run LANE" on it.`,
   );
 }
 
