@@ -1,10 +1,11 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { type Logger, pino } from "pino";
+import type { Logger } from "pino";
 import { createNodeMiddleware } from "probot";
 import { createProbotFor } from "./github/index.ts";
 import laneway, { type Laneway, type Settings } from "./index.ts";
+import { createLog } from "./log.ts";
 
 const WEBHOOKS_PATH = "/api/github/webhooks";
 /** GitHub sends no larger payload. */
@@ -19,7 +20,7 @@ type Handler = (request: IncomingMessage, response: ServerResponse) => unknown;
 /** Runs the App behind its HTTP routes. It listens only once it is ready. */
 export async function startServer(settings: Settings): Promise<Server> {
   const { config, environment } = settings;
-  const log = pino({ level: environment.logLevel });
+  const log = createLog({ level: environment.logLevel });
   const probot = await createProbotFor({ ...environment, log });
   await probot.ready();
   const app = await laneway(probot, settings);

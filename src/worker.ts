@@ -1,5 +1,4 @@
 import { resolve } from "node:path";
-import { pino } from "pino";
 import { environmentSchema } from "./config/environment.ts";
 import { loadOperatorConfig } from "./config/load.ts";
 import { ConfigError } from "./config/problems.ts";
@@ -7,6 +6,7 @@ import { readVariables, variableProblem } from "./config/variables.ts";
 import { plainMessage } from "./config/wording.ts";
 import { type FleetWorker, joinFleet, type Machine, type Remote } from "./fleet/worker/worker.ts";
 import { createLocalRunner, createRunLogs, createSandbox, createSecrets } from "./lanes/index.ts";
+import { createLog } from "./log.ts";
 import { lockDataFolder } from "./store/lock.ts";
 import { createWorktrees } from "./worktrees/index.ts";
 
@@ -24,7 +24,7 @@ export async function startWorker({ configFile, name }: WorkerOptions): Promise<
   if (!level.success) throw new ConfigError(variableProblem(source, "LOG_LEVEL", `${level.error.issues[0]?.message}`));
 
   const secrets = createSecrets();
-  const log = pino({ level: level.data, hooks: { streamWrite: (line) => secrets.redact(line) } });
+  const log = createLog({ level: level.data, hooks: { streamWrite: (line) => secrets.redact(line) } });
 
   async function equip({ tokens, supplies, appendLog }: Remote): Promise<Machine> {
     const hidden = [resolve(configFile), source.file].filter((file) => file !== null);

@@ -178,6 +178,20 @@ test("a result that the store could not take at first is not paid for again", as
   expect(card.calls()).toHaveLength(1);
 });
 
+test("a webhook with a bad signature is logged without its payload", async () => {
+  const stage = await openStage({ process: true });
+  const headers = {
+    "content-type": "application/json",
+    "x-github-event": "issues",
+    "x-github-delivery": "1",
+    "x-hub-signature-256": "sha256=00",
+  };
+  const body = JSON.stringify({ filler: "x".repeat(100_000) });
+  expect((await fetch(`${stage.url}/api/github/webhooks`, { method: "POST", body, headers })).status).toBe(400);
+  await until("both of its lines", () => stage.log.match(/^.*signature does not match.*\n/gm)?.length === 2);
+  expect(stage.log).not.toContain("xxxx");
+});
+
 test("low disk holds new runs back, and says so", async () => {
   const stage = await openStage({ config: { minFreeDiskMb: 1_000_000_000 } });
   const card = await stage.shop.issue({ lane: "coder" });
