@@ -15,6 +15,8 @@ export interface VariableSource {
 }
 
 const ASSIGNMENT = /^\s*(?:export\s+)?(\w+)\s*[=:]\s*(.*)/;
+/** dotenv passes over such a line, so the variable would quietly have its default. */
+const LACKS_EQUALS = /^\s*(?:export\s+)?([A-Z][A-Z\d]*_\w+|PORT|HOST)\s+[^\s=:#]/;
 
 /** Why dotenv, which never complains, may not have read a value as it was meant. */
 function doubtAbout(written: string, read: string): string | null {
@@ -29,8 +31,9 @@ function doubtAbout(written: string, read: string): string | null {
 
 function refuseDoubtful(file: string, lines: string[], read: Variables): void {
   for (const [index, line] of lines.entries()) {
-    const [, name, written = ""] = ASSIGNMENT.exec(line) ?? [];
-    const doubt = name === undefined ? null : doubtAbout(written, read[name] ?? "");
+    const [, name, written] = ASSIGNMENT.exec(line) ?? LACKS_EQUALS.exec(line) ?? [];
+    if (name === undefined) continue;
+    const doubt = written === undefined ? 'Put "=" before the value.' : doubtAbout(written, read[name] ?? "");
     if (doubt !== null) throw new ConfigError(`${file}:${index + 1}: ${name}: ${doubt}`);
   }
 }

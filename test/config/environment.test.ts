@@ -81,6 +81,7 @@ describe("the environment", () => {
     [`${SAMPLE}LOG_LEVEL=debgu`, 'Did you mean "debug"?'],
     [`${SAMPLE}GITHUB_API_URL=git.example.com`, "Write a whole address"],
     [`${SAMPLE}MODEL_KEY=abc#def`, ".env:4: MODEL_KEY: The # may be part of the value"],
+    [`${SAMPLE}GITHUB_API_URL https://git.example.com`, '.env:4: GITHUB_API_URL: Put "=" before the value'],
     [`${SAMPLE}MODEL_KEY="abc`, ".env:4: MODEL_KEY: The quotes do not enclose the value"],
     [`${SAMPLE}MODEL_KEY=“abc”`, ".env:4: MODEL_KEY: The value starts with a curly quote"],
     [`# ${"x".repeat(200_000)}`, "larger than 128 KB"],

@@ -12,14 +12,21 @@ describe("the command line", () => {
     expect(stderr).toMatch(/^error: There is no \S+laneway.yml. Run "laneway init"[^\n]*$/);
   });
 
-  it("refuses to start with webhooks and no secret", async () => {
+  it.each([
+    ["with webhooks and no secret", { APP_ID: "1" }, "WEBHOOK_SECRET"],
+    ["as an App that GitHub does not know", { APP_ID: "9", WEBHOOK_SECRET: "hush" }, "not found. Check APP_ID"],
+  ])("refuses to start %s", async (_, variables, advice) => {
     const simulator = await startSimulator({ dir: folderWith() });
     onTestFinished(() => simulator.close());
-    const cwd = folderWith({ "laneway.yml": "dataDir: data\nallowTempDataDir: true" });
-    const env = { APP_ID: "1", PRIVATE_KEY_PATH: simulator.info.privateKeyPath, GITHUB_API_URL: simulator.info.apiUrl };
+    const cwd = folderWith({ "laneway.yml": "dataDir: data\nallowTempDataDir: true\nsandbox: none" });
+    const env = {
+      ...variables,
+      PRIVATE_KEY_PATH: simulator.info.privateKeyPath,
+      GITHUB_API_URL: simulator.info.apiUrl,
+    };
     expect(await laneway(["start"], { cwd, env })).toMatchObject({
       exitCode: 1,
-      stderr: expect.stringContaining("WEBHOOK_SECRET"),
+      stderr: expect.stringContaining(advice),
     });
   });
 

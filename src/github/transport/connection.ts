@@ -34,6 +34,17 @@ export interface Connection {
 
 const appReply = z.object({ id: z.int(), slug: z.string() });
 
+async function identify(app: Client): Promise<Self> {
+  try {
+    const { id, slug } = parse(appReply, (await app.rest("GET /app")).data);
+    return { login: `${slug}[bot]`, appId: id };
+  } catch (cause) {
+    const reason = (cause instanceof Error ? cause.message : String(cause)).replace(/\.$/, "");
+    const fix = 'Check APP_ID, the key and GITHUB_API_URL, or run "laneway doctor".';
+    throw new Error(`${app.baseUrl} did not confirm the App: ${reason}. ${fix}`, { cause });
+  }
+}
+
 export async function openConnection({
   probot,
   config,
@@ -47,8 +58,7 @@ export async function openConnection({
   const common = { baseUrl, pace: config.github, closed: closing.signal };
 
   const app = new Client(wireOver(request), common);
-  const { id, slug } = parse(appReply, (await app.rest("GET /app")).data);
-  const self = { login: `${slug}[bot]`, appId: id };
+  const self = await identify(app);
 
   const log = probot.log.child({ name: "github" });
   // Octokit calls every 304 and 404 an error. Those that matter reject, and are logged by whoever asked.
