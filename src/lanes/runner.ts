@@ -31,7 +31,7 @@ export function createLocalRunner(services: LocalRunnerOptions): Runner {
   function begin(job: Job, listener: StepListener, drive: (step: Step) => Promise<StepResult>): Promise<StepResult> {
     const running = live.get(job.id);
     if (running) return running.result;
-    // The operator may have edited a copied file since the last step.
+    // A copied file or a login may have changed since the last step.
     learnSecrets(config, env, secrets);
 
     const stopper = new AbortController();

@@ -1,7 +1,7 @@
 import { generateKeyPairSync } from "node:crypto";
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { afterAll, expect, test } from "vitest";
 import { parseOperatorConfig } from "../../src/config/load.ts";
@@ -64,7 +64,7 @@ test("the secrets in copied files are learnt, and their ordinary settings are no
   const files = {
     env: 'NODE_ENV=development\r\nexport API_KEY="secret one!"\r\nDATABASE_URL=postgres://shop:secret-two@db/shop\r\nKEY_FILE=config/keys.json\r\n',
     npmrc: "//registry.example/:_authToken=secret-three\n",
-    json: JSON.stringify({ project: "shop-production", client_secret: "secret-four" }),
+    json: JSON.stringify({ project: "shop-production", auth: { client_secret: "secret-four" } }),
     lone: "secret-five\n",
     pem: PEM,
   };
@@ -77,4 +77,20 @@ test("the secrets in copied files are learnt, and their ordinary settings are no
   expect(secrets.values()).toContain(PEM.trim());
   const others = secrets.values().filter((value) => !PEM.includes(value.replaceAll("\\n", "\n")));
   expect(others.toSorted()).toEqual(["secret one!", "secret-five", "secret-four", "secret-three", "secret-two"]);
+});
+
+test.for([
+  ["codex", "auth.json", (token) => ({ tokens: { refresh_token: token, account_id: crypto.randomUUID() } })],
+  ["claude-code", ".credentials.json", (token) => ({ claudeAiOauth: { expiresAt: 1, accessToken: token } })],
+  ["opencode", "opencode/auth.json", (token) => ({ provider: { type: "oauth", refresh: token } })],
+  ["gemini", ".gemini/oauth_creds.json", (token) => ({ refresh_token: token, token_type: "Bearer" })],
+])("the tokens of a %s login are learnt", ([agent, file, login]) => {
+  const token = `1//dummy-${"login.".repeat(8)}`;
+  const path = join(folder, "data", "homes", agent, file);
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, JSON.stringify(login(token)));
+  const settings = { dataDir: "./data", allowTempDataDir: true, lanes: { [agent]: { agent } } };
+  const secrets = createSecrets();
+  learnSecrets(parseOperatorConfig(JSON.stringify(settings), join(folder, "laneway.yml")), {}, secrets);
+  expect(secrets.values()).toEqual([token]);
 });

@@ -89,6 +89,8 @@ export interface Agent {
   unreadGuides: string[];
   /** Null for a program that has no login. */
   login: ((home: string) => Pick<Invocation, "args" | "env">) | null;
+  /** Where in the lane's home a login keeps its tokens. */
+  loginFile: string | null;
   invoke(setting: Setting): Invocation;
   /** Null for a program that prints plain text, whose exit status is then its outcome. */
   observe: ((event: unknown) => Observation) | null;

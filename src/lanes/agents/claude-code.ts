@@ -67,6 +67,7 @@ export const claudeCode: Agent = {
   bypass: /--(?:allow-)?dangerously-\S+|bypassPermissions|--setting-sources/,
   unreadGuides: ["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"],
   login: (home) => ({ args: ["auth", "login"], env: { HOME: home, CLAUDE_CONFIG_DIR: home } }),
+  loginFile: ".credentials.json",
   invoke,
   observe,
 };

@@ -30,6 +30,7 @@ export const codex: Agent = {
   bypass: /--dangerously-\S+|--yolo|danger-full-access|--trust\b|trust_level|--approve-for-me/,
   unreadGuides: [],
   login: (home) => ({ args: ["login", "--device-auth"], env: { HOME: home, CODEX_HOME: home } }),
+  loginFile: "auth.json",
   invoke,
   observe,
 };

@@ -8,6 +8,7 @@ export const command: Agent = {
   bypass: null,
   unreadGuides: [],
   login: null,
+  loginFile: null,
   invoke: ({ lane, home }) => ({ args: [...(lane.command ?? []).slice(1), ...lane.args], env: { HOME: home } }),
   observe: null,
 };

@@ -43,6 +43,7 @@ export const gemini: Agent = {
   unreadGuides: ["AGENTS.md"],
   // It has no login command: started by hand, it offers to sign in.
   login: (home) => ({ args: [], env: { HOME: home, NO_BROWSER: "true" } }),
+  loginFile: ".gemini/oauth_creds.json",
   invoke,
   observe,
   // It exits with the status itself, of which a byte is left.

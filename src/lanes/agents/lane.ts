@@ -41,13 +41,17 @@ export function findLane(name: string, operator: OperatorConfig, env: NodeJS.Pro
     name,
     config,
     agent,
-    home: join(operator.dataDir, "homes", name),
+    home: homeOf(name, operator),
     program: findProgram(programName(config), variables),
     billing,
     key: keyNames.map((variable) => variables[variable]).find(Boolean) ?? null,
     variables,
   };
   return { ...lane, problem: problemOf(lane) };
+}
+
+export function homeOf(name: string, operator: OperatorConfig): string {
+  return join(operator.dataDir, "homes", name);
 }
 
 export function unknownLane(name: string, operator: OperatorConfig): string {

@@ -49,6 +49,7 @@ export const opencode: Agent = {
   bypass: /--auto\b|--dangerously-\S+|--yolo/,
   unreadGuides: ["AGENTS.md", "CLAUDE.md"],
   login: (home) => ({ args: ["auth", "login"], env: { HOME: home, XDG_DATA_HOME: home } }),
+  loginFile: "opencode/auth.json",
   invoke,
   observe,
 };

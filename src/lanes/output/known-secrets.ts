@@ -1,15 +1,19 @@
 import { readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
 import type { Secrets } from "../../board/ports/runner.ts";
 import type { OperatorConfig } from "../../config/operator.ts";
+import { ADAPTERS, homeOf } from "../agents/lane.ts";
 import { inheritedVariables } from "../environment.ts";
 
 const SECRET_NAME = /key|token|secret|passw|pass$|pwd$|credential|auth(?!or)|private|cookie|dsn$/i;
 /** Names such as `KEY_FILE` and `AUTH_URL` say where a secret is, and their values appear in honest commits. */
 const LOCATION_NAME = /(?:path|file|dir|ur[li]|host|domain|endpoint|name|provider|type|method)$/i;
 /** `NAME=value` and `"name": "value"`, as dotenv, npmrc, YAML and JSON files have them. */
-const ASSIGNMENT = /\b(\w[\w.-]{0,99})["']?[ \t]*[=:][ \t]*(?:"([^"]*)"|'([^']*)'|([^\s/]\S*))/g;
+const ASSIGNMENT = /\b(\w[\w.-]{0,99})["']?[ \t]*[=:][ \t]*(?:"([^"]*)"|'([^']*)'|([^\s/][^\s"]*))/g;
 const URL_PASSWORD = /:\/\/[^\s:/@]*:([^\s@/]+)@/g;
 const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY-----[^-]+-----END [A-Z ]*PRIVATE KEY-----/g;
+/** Each CLI names a login's tokens in its own way, but all are longer than the ids beside them. */
+const LOGIN_TOKEN = /(?<=")[\w+/=.~-]{40,}(?=")/g;
 /** A larger copied file is data, not settings. */
 const LARGEST_SETTINGS_FILE = 256 * 1024;
 
@@ -21,8 +25,16 @@ export function learnSecrets(config: OperatorConfig, env: NodeJS.ProcessEnv, sec
     ...Object.entries(inheritedVariables(env, listed)).flatMap(([name, value]) => secretsInVariable(name, value)),
     ...grants.flatMap((grant) => grant.setupEnv).map((name) => env[name] ?? ""),
     ...grants.flatMap((grant) => Object.values(grant.copy)).flatMap(secretsInFile),
+    ...loginTokens(config),
   ];
   for (const secret of found) secrets.add(secret);
+}
+
+function loginTokens(config: OperatorConfig): string[] {
+  return Object.entries(config.lanes).flatMap(([name, { agent }]) => {
+    const { loginFile } = ADAPTERS[agent];
+    return loginFile === null ? [] : (readSettings(join(homeOf(name, config), loginFile)).match(LOGIN_TOKEN) ?? []);
+  });
 }
 
 function secretsInVariable(name: string, value: string): string[] {
@@ -47,7 +59,7 @@ function readSettings(path: string): string {
     const stats = statSync(path);
     return stats.isFile() && stats.size <= LARGEST_SETTINGS_FILE ? readFileSync(path, "utf8") : "";
   } catch {
-    // The workspace reports a file that cannot be copied.
+    // A lane may have no login, and the workspace reports a file that cannot be copied.
     return "";
   }
 }

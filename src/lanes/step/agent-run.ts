@@ -6,6 +6,7 @@ import type { Invocation, Setting } from "../agents/agent.ts";
 import type { Lane } from "../agents/lane.ts";
 import { Transcript } from "../agents/transcript.ts";
 import { forgotConversation, judge, troubleOf, type Verdict } from "../agents/verdict.ts";
+import { learnSecrets } from "../output/known-secrets.ts";
 import { type Briefing, brief } from "./briefing.ts";
 import { keepCheckpointing } from "./checkpoints.ts";
 import { reportProgress } from "./progress.ts";
@@ -30,6 +31,8 @@ export async function runAgent(open: OpenStep, lane: Lane, work: AgentWork): Pro
       step.log.note("The agent no longer has its earlier conversation, so it starts a new one.");
       ({ transcript, exit } = await converse(step, null));
     }
+    // The CLI may have renewed its login.
+    learnSecrets(step.config, step.env, step.secrets);
     return await outcomeOf(step, transcript, verdictOn(lane, transcript, exit));
   } finally {
     over.abort();
