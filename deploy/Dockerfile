@@ -9,7 +9,7 @@ RUN npm ci && npm prune --omit=dev && rm -r src
 
 FROM node:22-bookworm-slim
 RUN apt-get update \
- && apt-get install --yes --no-install-recommends bubblewrap ca-certificates git git-lfs openssh-client tini \
+ && apt-get install --yes --no-install-recommends bubblewrap ca-certificates git git-lfs openssh-client socat tini \
  && rm -r /var/lib/apt/lists/*
 
 # The agent CLIs that your lanes use, as npm packages with spaces between.
