@@ -1,11 +1,10 @@
-import stringWidth from "string-width";
 import type { Pause } from "../board/model/pause.ts";
 import type { BoardColumn, CardDetail, CardSummary } from "../reports/cards.ts";
 import { formatMoment, formatSeconds } from "../reports/figures.ts";
 import { describePause } from "../reports/lanes.ts";
 import { columnTitle, pullRequestUrl, reference } from "../reports/names.ts";
 import { plainLine } from "../reports/text.ts";
-import { align, type Cell, COLUMN_STYLES, clip, GAP, paint, runsTable } from "./terminal.ts";
+import { align, type Cell, COLUMN_STYLES, clip, GAP, paint, runsTable, widest } from "./terminal.ts";
 
 const WIDEST_TITLE = 44;
 const NARROWEST_CELL = 12;
@@ -29,10 +28,6 @@ export function boardText(columns: BoardColumn[], pauses: Pause[], now: number):
     return [heading, ...lines.splice(0, length), ...older].join("\n  ");
   });
   return [...notices, ...sections].join("\n\n");
-}
-
-function widest(texts: string[]): number {
-  return texts.reduce((most, text) => Math.max(most, stringWidth(text)), 0);
 }
 
 /** Titles and notes share what the names and lanes leave of the terminal's width. */

@@ -52,6 +52,10 @@ export function clip(text: string, width: number): string {
   return `${kept}…`;
 }
 
+export function widest(texts: string[]): number {
+  return texts.reduce((most, text) => Math.max(most, stringWidth(text)), 0);
+}
+
 /** Each row as text, with its cells lined up. A cell's later lines are indented to where it starts. */
 export function align(rows: Cell[][]): string[] {
   const table = rows.map((row) =>
@@ -59,8 +63,7 @@ export function align(rows: Cell[][]): string[] {
   );
   const starts = [0];
   for (const index of table[0]?.keys() ?? []) {
-    const widest = table.reduce((most, row) => Math.max(most, stringWidth(row[index] ?? "")), 0);
-    starts.push((starts[index] ?? 0) + widest + GAP);
+    starts.push((starts[index] ?? 0) + widest(table.map((row) => row[index] ?? "")) + GAP);
   }
   return table.map((row) => row.reduce((line, cell, index) => appendAt(line, starts[index] ?? 0, cell), ""));
 }

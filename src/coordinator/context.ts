@@ -44,7 +44,3 @@ export interface Context extends Ports {
 export function isDirty({ store }: Pick<Ports, "store">, { repositoryId, issue }: CardId): boolean {
   return store.dirty.get({ kind: "card", repositoryId, issue }) !== null;
 }
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}

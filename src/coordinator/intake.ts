@@ -2,10 +2,11 @@ import type { Card } from "../board/model/card.ts";
 import type { Repository } from "../board/model/repository.ts";
 import { isLanewayLabel } from "../board/orders/from-labels.ts";
 import { mayHoldCommand } from "../board/orders/parse-command.ts";
+import { messageOf } from "../board/ports/errors.ts";
 import type { Notice } from "../board/ports/github.ts";
 import type { Subject } from "../board/ports/store.ts";
 import { serves } from "../config/operator.ts";
-import { type Context, messageOf } from "./context.ts";
+import type { Context } from "./context.ts";
 import { rememberConfig, rememberRepository } from "./repositories.ts";
 
 type ProjectItem = Extract<Subject, { kind: "project-item" }>;

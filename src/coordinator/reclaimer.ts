@@ -1,7 +1,8 @@
 import type { Card } from "../board/model/card.ts";
 import { type CardId, cardKey } from "../board/model/repository.ts";
+import { messageOf } from "../board/ports/errors.ts";
 import { isOwn, nextLook } from "../board/rules/reclaim.ts";
-import { type Context, isDirty, messageOf } from "./context.ts";
+import { type Context, isDirty } from "./context.ts";
 import { reclaim, survey, updateCard } from "./reclaim.ts";
 
 /** Looks after the workspaces of closed cards, one card at a time, so that it never crowds out a run. */

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer, type RequestListener, type Server } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
+import { messageOf } from "../board/ports/errors.ts";
 import { lastingToken, publishAddress, withdrawAddress } from "./address.ts";
 import type { Sources } from "./sources.ts";
 
@@ -53,7 +54,7 @@ async function listen(server: Server, host: string, port: number): Promise<numbe
     await once(server.listen(port, host), "listening");
     return (server.address() as AddressInfo).port;
   } catch (cause) {
-    const detail = cause instanceof Error ? cause.message : String(cause);
+    const detail = messageOf(cause);
     const fix = "Change dashboard.host or dashboard.port in laneway.yml; port 0 takes a free one.";
     throw new Error(`The dashboard cannot listen (${detail}). ${fix}`, { cause });
   }

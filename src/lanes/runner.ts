@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { bareResult, type Job, type StepResult } from "../board/model/job.ts";
+import { messageOf } from "../board/ports/errors.ts";
 import type { Runner, StepListener } from "../board/ports/runner.ts";
 import type { Lane } from "./agents/lane.ts";
 import { learnSecrets } from "./output/known-secrets.ts";
 import { pruneJournals, unfinishedJobs } from "./step/journal.ts";
 import { recoverStep } from "./step/recover.ts";
 import { runStep } from "./step/run.ts";
-import { createStep, messageOf, type Services, type Step, stepsFolder } from "./step/step.ts";
+import { createStep, type Services, type Step, stepsFolder } from "./step/step.ts";
 
 /** Runs that share a login start this far apart: refreshing it together can sign them all out. */
 const STAGGER_MS = 3000;

@@ -1,5 +1,6 @@
 import { createAppAuth } from "@octokit/auth-app";
 import { Octokit } from "@octokit/rest";
+import { messageOf } from "../board/ports/errors.ts";
 
 /** A person is waiting at the terminal, so a server that says nothing is given up on. */
 const REQUEST_TIMEOUT_MS = 20_000;
@@ -48,10 +49,6 @@ export async function orNull<Reply>(request: Promise<Reply>, statuses: number[])
     if (statuses.includes(statusOf(error) ?? 0)) return null;
     throw error;
   }
-}
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
 }
 
 /** Why a call as the App itself failed, and what to do about it. */

@@ -3,7 +3,8 @@ import { pauseAfter } from "../../board/model/pause.ts";
 import type { Run } from "../../board/model/run.ts";
 import type { Step } from "../../board/model/step.ts";
 import { spendOf } from "../../board/model/usage.ts";
-import { type Context, messageOf } from "../context.ts";
+import { messageOf } from "../../board/ports/errors.ts";
+import type { Context } from "../context.ts";
 import { updateStep } from "./update.ts";
 
 /** Progress is stored at most this often, however talkative the lane. */

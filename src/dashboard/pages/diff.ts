@@ -1,5 +1,6 @@
 import { html } from "hono/html";
 import type { Run } from "../../board/model/run.ts";
+import { messageOf } from "../../board/ports/errors.ts";
 import { revealControls } from "../../reports/text.ts";
 import type { Sources } from "../sources.ts";
 import { empty, type Html } from "./parts.ts";
@@ -23,9 +24,7 @@ export function diffViews(clones: Sources["clones"]): (run: Run) => Promise<Html
       }
       return renderPatch(latest.patch);
     } catch (error) {
-      return empty(
-        `The diff could not be read from Laneway's clone: ${error instanceof Error ? error.message : error}`,
-      );
+      return empty(`The diff could not be read from Laneway's clone: ${messageOf(error)}`);
     }
   };
 }

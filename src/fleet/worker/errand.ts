@@ -1,6 +1,7 @@
 import type { Logger } from "pino";
 import { z } from "zod";
 import { bareResult, type Job, jobSchema, type StepResult, stepResultSchema } from "../../board/model/job.ts";
+import { messageOf } from "../../board/ports/errors.ts";
 import type { Runner, Secrets } from "../../board/ports/runner.ts";
 import type { Brief, EarlyEnding } from "../protocol.ts";
 import type { Records } from "../records.ts";
@@ -139,6 +140,6 @@ export class Errand {
   }
 
   #describe(error: unknown): string {
-    return this.#tools.secrets.redact(error instanceof Error ? error.message : String(error));
+    return this.#tools.secrets.redact(messageOf(error));
   }
 }

@@ -3,6 +3,7 @@ import { Octokit } from "@octokit/rest";
 import type { Logger, Probot } from "probot";
 import { z } from "zod";
 import type { RepositoryRef } from "../../board/model/repository.ts";
+import { messageOf } from "../../board/ports/errors.ts";
 import type { Allowance } from "../../board/ports/github.ts";
 import type { Secrets } from "../../board/ports/runner.ts";
 import type { OperatorConfig } from "../../config/operator.ts";
@@ -39,7 +40,7 @@ async function identify(app: Client): Promise<Self> {
     const { id, slug } = parse(appReply, (await app.rest("GET /app")).data);
     return { login: `${slug}[bot]`, appId: id };
   } catch (cause) {
-    const reason = (cause instanceof Error ? cause.message : String(cause)).replace(/\.$/, "");
+    const reason = messageOf(cause).replace(/\.$/, "");
     const fix = 'Check APP_ID, the key and GITHUB_API_URL, or run "laneway doctor".';
     throw new Error(`${app.baseUrl} did not confirm the App: ${reason}. ${fix}`, { cause });
   }

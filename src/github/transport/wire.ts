@@ -1,5 +1,6 @@
 import type { Octokit } from "@octokit/rest";
 import { z } from "zod";
+import { messageOf } from "../../board/ports/errors.ts";
 import type { Reply } from "./reply.ts";
 
 /** GitHub ends any request after ten seconds of its own work, so by now the reply is lost. */
@@ -27,7 +28,7 @@ export function wireOver(request: Octokit["request"]): Wire {
     } catch (error) {
       const reply = answered.safeParse(error).data?.response;
       if (reply) return reply;
-      throw new Error(`GitHub did not answer ${route}: ${error instanceof Error ? error.message : error}`);
+      throw new Error(`GitHub did not answer ${route}: ${messageOf(error)}`);
     }
   };
 }

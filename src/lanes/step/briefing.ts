@@ -1,10 +1,11 @@
 import { mkdir, realpath, symlink, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { AgentWork } from "../../board/model/job.ts";
+import { messageOf } from "../../board/ports/errors.ts";
 import type { Lane } from "../agents/lane.ts";
 import { isWithin } from "../sandbox/policy.ts";
 import { readUntrusted } from "./files.ts";
-import { messageOf, type OpenStep } from "./step.ts";
+import type { OpenStep } from "./step.ts";
 
 const LARGEST_GUIDE = 64 * 1024;
 

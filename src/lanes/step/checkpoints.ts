@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { messageOf, type OpenStep } from "./step.ts";
+import { messageOf } from "../../board/ports/errors.ts";
+import type { OpenStep } from "./step.ts";
 
 export async function saveCheckpoint(step: OpenStep): Promise<void> {
   const commit = await step.workspace.checkpoint();

@@ -1,10 +1,11 @@
 import type { StepResult } from "../../board/model/job.ts";
+import { messageOf } from "../../board/ports/errors.ts";
 import type { OpenWorkspace } from "../../board/ports/git.ts";
 import { removeAll } from "../../worktrees/index.ts";
 import { redactAll } from "../output/secrets.ts";
 import { saveCheckpoint } from "./checkpoints.ts";
 import { listFiles } from "./files.ts";
-import { messageOf, type OpenStep, type Step, stopVerdict } from "./step.ts";
+import { type OpenStep, type Step, stopVerdict } from "./step.ts";
 
 /** Every ending passes through here, a recovered one too. Each part can be repeated after a crash. */
 export async function finish(

@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { bareResult, type StepResult } from "../../board/model/job.ts";
+import { messageOf } from "../../board/ports/errors.ts";
 import { findLane } from "../agents/lane.ts";
 import { fullerUsage } from "../agents/meter.ts";
 import { Transcript } from "../agents/transcript.ts";
@@ -8,7 +9,7 @@ import { forgotConversation, judge } from "../agents/verdict.ts";
 import { diedBySignal, keptStatus, readKept } from "../process/keeper.ts";
 import { outcomeOf } from "./agent-run.ts";
 import { finish } from "./finish.ts";
-import { messageOf, type Step } from "./step.ts";
+import type { Step } from "./step.ts";
 
 /** Brings a step that an earlier process began to its result. */
 export async function recoverStep(step: Step): Promise<StepResult> {

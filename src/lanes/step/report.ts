@@ -1,7 +1,8 @@
 import { z } from "zod";
 import { type Report, reportSchema } from "../../board/model/report.ts";
+import { messageOf } from "../../board/ports/errors.ts";
 import { readUntrusted } from "./files.ts";
-import { messageOf, type Step } from "./step.ts";
+import type { Step } from "./step.ts";
 
 const LARGEST_REPORT = 256 * 1024;
 const KEYS = reportSchema.keyof();

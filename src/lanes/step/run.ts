@@ -1,11 +1,12 @@
 import type { StepResult } from "../../board/model/job.ts";
+import { messageOf } from "../../board/ports/errors.ts";
 import { type OpenWorkspace, WorkspaceError } from "../../board/ports/git.ts";
 import { removeAll } from "../../worktrees/index.ts";
 import { findLane, type Lane, unknownLane } from "../agents/lane.ts";
 import { runAgent } from "./agent-run.ts";
 import { finish } from "./finish.ts";
 import { runChecks, runSetup } from "./shell.ts";
-import { messageOf, type OpenStep, type Step, stopVerdict } from "./step.ts";
+import { type OpenStep, type Step, stopVerdict } from "./step.ts";
 
 /** Resolves when the lane may start, or the step is stopped. */
 export type Turn = (lane: Lane, signal: AbortSignal) => Promise<void>;

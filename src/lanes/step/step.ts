@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Job, StepEvent } from "../../board/model/job.ts";
+import { messageOf } from "../../board/ports/errors.ts";
 import type { OpenWorkspace, Workspaces } from "../../board/ports/git.ts";
 import type { RunLogs, Secrets, StepListener, Supplies } from "../../board/ports/runner.ts";
 import { type Grants, grantsFor, type OperatorConfig } from "../../config/operator.ts";
@@ -84,8 +85,4 @@ function placesIn(files: string): Places {
 
 export function stopVerdict(step: Step): Verdict | null {
   return step.stopped.aborted ? step.stopped.reason : null;
-}
-
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
 }

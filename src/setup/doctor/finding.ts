@@ -1,4 +1,4 @@
-import { messageOf } from "../clients.ts";
+import { messageOf } from "../../board/ports/errors.ts";
 
 /** A warning leaves Laneway working; a failure does not. Both come with their fix. */
 export type Verdict =
