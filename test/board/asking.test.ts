@@ -95,7 +95,7 @@ test("with only a question open, a steer starts no rework and a stop moves no ca
   world.say("/lane ask Why?");
   world.say("/lane steer I meant the other file.");
   world.settle();
-  expect(lastReply(world)).toContain("Only a question is being answered");
+  expect(lastReply(world)).toContain("The lane is only answering a question");
   world.say("/lane stop");
   world.settle();
   expect(lastReply(world)).toContain("The question was not answered");

@@ -118,7 +118,7 @@ describe.concurrent("authority", () => {
     await card.say("/lane run", { by: "planner" });
     await card.handsOff();
     expect(await command(card, "/lane done", { by: "planner" })).toBe("confused");
-    await card.replyWith("Only a person finishes a card");
+    await card.replyWith("Only a person can finish a card");
   });
 
   test("only the owners and repositories that the operator lists are served", async () => {

@@ -53,7 +53,7 @@ describe.concurrent("the repository's checks", () => {
     expect(failing).toMatchObject({ draft: true, checks: [{ status: "failed", failsOnBase: false }] });
     expect(failing.text.replace(/^<!--.*\n/gm, "")).toMatch(/^> \[!WARNING\]\n> \*\*Checks fail: `tidy`/);
     expect(await card.pullRequest()).toMatchObject({ draft: true });
-    expect(await card.status()).toContain("failed these checks at its handoff: `tidy`");
+    expect(await card.status()).toContain("these checks failed when Laneway last ran them: `tidy`");
     const { conclusion, output } = await checkRun(repo, failing);
     expect([conclusion, output.title]).toEqual(["failure", "1 of 1 check failed"]);
     expect(output.summary).toContain("notes.txt:TODO 2");

@@ -190,7 +190,7 @@ describe.concurrent("moving a card's label", () => {
     await card.says("Backlog");
 
     await card.label("review-required");
-    await card.replyWith("Only a handoff puts a card in review");
+    await card.replyWith("You can move a card to review only if it has an open pull request");
     await card.reaches("backlog");
 
     await card.unlabel("board:backlog");

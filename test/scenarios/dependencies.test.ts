@@ -43,7 +43,7 @@ describe.concurrent("a card with a blocker", () => {
 
       await blocker.edit({ state: "closed", state_reason: "completed", by });
       expect(await blocker.handsOff(1, "backlog")).toMatchObject({ outcome: "stopped" });
-      await blocker.says(new RegExp(`${by}.* closed the issue, and only a person with write access`));
+      await blocker.says(new RegExp(`${by}.* closed the issue, but only a maintainer`));
       expect(await askStatus(card)).toContain("waits for #1");
       expect(card.calls()).toEqual([]);
 

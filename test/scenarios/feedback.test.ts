@@ -147,7 +147,7 @@ describe.concurrent("feedback", () => {
 
       The agent did not answer “[maintainer: It looks like a picture:](…)”.
 
-      The lane was not shown 2 comments: hidden, or from somebody without write access, or from a bot that is not in \`reviewBots\`. Quote one to pass it on."
+      The lane was not shown 2 comments. Laneway leaves out a comment that is hidden, is from somebody without write access, or is from a bot that is not in \`reviewBots\`. To pass one on, quote it in a comment of your own."
     `);
     expect(readable(replies[0].body)).toMatchInlineSnapshot(`
       "Lane \`coder\` answers, as of COMMIT:

@@ -16,7 +16,7 @@ test("a check that passes only because of a git-ignored file says so, for as lon
   const lines = `
 - Changed, but not in the commit (ignored by git): \`src/lib/tax.sh\`
 - Changed, but not in the commit (a name that git refuses): \`.GIT/\`
-- The checks ran beside what is not in the commit, so they may fail in a fresh checkout
+- The checks could see files that are not in the commit, so they may fail in a fresh checkout
 `;
   expect(handoff).toMatchObject({ checks: [{ status: "passed" }], text: expect.stringContaining(lines) });
   expect((await card.pullRequest()).body).toContain(lines);

@@ -56,7 +56,7 @@ describe.concurrent("a workspace", () => {
     await card.reaches("done");
     await card.say("/lane archive");
 
-    await card.says("and stays: it holds work that is not on GitHub");
+    await card.says("but is still kept: it holds work that is not on GitHub");
     expect(readFileSync(join(folder, "by-hand.txt"), "utf8")).toBe("an hour's work");
   });
 

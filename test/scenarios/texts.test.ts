@@ -283,7 +283,7 @@ describe("in English", () => {
       <details><summary>Where the work is</summary>
 
       - Branch [\`laneway/1-the-total-is-wrong\`](https://github.com/acme/shop/tree/laneway/1-the-total-is-wrong)
-      - The work is kept in \`workspaces/ID/1\` in Laneway's data folder (\`laneway workspace path acme/shop#1\`). That folder is deleted 7 days after the card is closed, unless it holds unpushed work. \`/lane keep\` pins it.
+      - The work is kept in \`workspaces/ID/1\` in Laneway's data folder (\`laneway workspace path acme/shop#1\`). That folder is deleted 7 days after the card is closed, unless it holds unpushed work. Comment \`/lane keep\` to keep it.
 
       </details>
 
@@ -305,7 +305,7 @@ describe("in English", () => {
       <details><summary>Where the work is</summary>
 
       - Branch [\`laneway/1-the-total-is-wrong\`](https://github.com/acme/shop/tree/laneway/1-the-total-is-wrong)
-      - The work is kept in \`workspaces/ID/1\` in Laneway's data folder (\`laneway workspace path acme/shop#1\`). That folder is deleted 7 days after the card is closed, unless it holds unpushed work. \`/lane keep\` pins it.
+      - The work is kept in \`workspaces/ID/1\` in Laneway's data folder (\`laneway workspace path acme/shop#1\`). That folder is deleted 7 days after the card is closed, unless it holds unpushed work. Comment \`/lane keep\` to keep it.
 
       </details>"
     `);
@@ -495,7 +495,7 @@ describe("in English", () => {
       <details><summary>Where the work is</summary>
 
       - Branch [\`laneway/1-the-total-is-wrong\`](https://github.com/acme/shop/tree/laneway/1-the-total-is-wrong)
-      - The work is kept in \`workspaces/ID/1\` in Laneway's data folder (\`laneway workspace path acme/shop#1\`). That folder is deleted 7 days after the card is closed, unless it holds unpushed work. \`/lane keep\` pins it.
+      - The work is kept in \`workspaces/ID/1\` in Laneway's data folder (\`laneway workspace path acme/shop#1\`). That folder is deleted 7 days after the card is closed, unless it holds unpushed work. Comment \`/lane keep\` to keep it.
 
       </details>
 
@@ -701,7 +701,7 @@ describe("in English", () => {
       <details><summary>Where the work is</summary>
 
       - Branch [\`laneway/1-the-total-is-wrong\`](https://github.com/acme/shop/tree/laneway/1-the-total-is-wrong)
-      - The work is kept in \`workspaces/ID/1\` in Laneway's data folder (\`laneway workspace path acme/shop#1\`). That folder is deleted 7 days after the card is closed, unless it holds unpushed work. \`/lane keep\` pins it.
+      - The work is kept in \`workspaces/ID/1\` in Laneway's data folder (\`laneway workspace path acme/shop#1\`). That folder is deleted 7 days after the card is closed, unless it holds unpushed work. Comment \`/lane keep\` to keep it.
 
       </details>
 
@@ -817,7 +817,7 @@ describe("in English", () => {
 
       <details><summary>Where the work is</summary>
 
-      - The work is kept in \`workspaces/ID/1\` in Laneway's data folder (\`laneway workspace path acme/shop#1\`). That folder is deleted 7 days after the card is closed, unless it holds unpushed work. \`/lane keep\` pins it.
+      - The work is kept in \`workspaces/ID/1\` in Laneway's data folder (\`laneway workspace path acme/shop#1\`). That folder is deleted 7 days after the card is closed, unless it holds unpushed work. Comment \`/lane keep\` to keep it.
 
       </details>
 
@@ -839,7 +839,7 @@ describe("in English", () => {
       <details><summary>Where the work is</summary>
 
       - Branch [\`laneway/1-add-vat\`](https://github.com/acme/shop/tree/laneway/1-add-vat)
-      - The work is kept in \`workspaces/ID/1\` in Laneway's data folder (\`laneway workspace path acme/shop#1\`). That folder is deleted 7 days after the card is closed, unless it holds unpushed work. \`/lane keep\` pins it.
+      - The work is kept in \`workspaces/ID/1\` in Laneway's data folder (\`laneway workspace path acme/shop#1\`). That folder is deleted 7 days after the card is closed, unless it holds unpushed work. Comment \`/lane keep\` to keep it.
 
       </details>"
     `);
@@ -849,14 +849,14 @@ describe("in English", () => {
     expect(english.whileRed).toMatchInlineSnapshot(`
       "### Review required
 
-      Pull request #2 awaits review, and CI is red: \`title\`. No repair run is due.
+      Pull request #2 awaits review, and CI is failing: \`title\`. Laneway will not repair this by itself.
 
-      **Next:** The title is new, so a check on it may pass when it next runs. Otherwise fix it on the branch, or comment \`/lane revise\`.
+      **Next:** The title has changed, so a check of the title may pass when it next runs. Otherwise fix the failure on the branch, or comment \`/lane revise\`.
 
       <details><summary>Where the work is</summary>
 
       - Branch [\`laneway/1-the-total-is-wrong\`](https://github.com/acme/shop/tree/laneway/1-the-total-is-wrong)
-      - The work is kept in \`workspaces/ID/1\` in Laneway's data folder (\`laneway workspace path acme/shop#1\`). That folder is deleted 7 days after the card is closed, unless it holds unpushed work. \`/lane keep\` pins it.
+      - The work is kept in \`workspaces/ID/1\` in Laneway's data folder (\`laneway workspace path acme/shop#1\`). That folder is deleted 7 days after the card is closed, unless it holds unpushed work. Comment \`/lane keep\` to keep it.
 
       </details>"
     `);
@@ -870,7 +870,7 @@ describe("in English", () => {
       <details><summary>Where the work is</summary>
 
       - Branch [\`laneway/1-the-total-is-wrong\`](https://github.com/acme/shop/tree/laneway/1-the-total-is-wrong)
-      - The work is kept in \`workspaces/ID/1\` in Laneway's data folder (\`laneway workspace path acme/shop#1\`). That folder is deleted 7 days after the card is closed, unless it holds unpushed work. \`/lane keep\` pins it.
+      - The work is kept in \`workspaces/ID/1\` in Laneway's data folder (\`laneway workspace path acme/shop#1\`). That folder is deleted 7 days after the card is closed, unless it holds unpushed work. Comment \`/lane keep\` to keep it.
 
       </details>"
     `);

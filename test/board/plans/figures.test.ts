@@ -50,7 +50,7 @@ describe("a run's usage", () => {
   });
 
   test("is a lower bound where an agent reported none", () => {
-    expect(said(reported, job("agent"))).toContain("at least");
+    expect(said(reported, job("agent"))).toContain("or more");
   });
 
   test("is unknown, and not zero, figure by figure", () => {

@@ -80,7 +80,7 @@ test("the status is true of a maintainer's edit during a run: the next run gets 
   world.issue.body = "Say goodbye.";
   world.issue.revisions = [original, { editor: maintainer, at: world.now, body: world.issue.body }];
   world.settle();
-  expect(world.card.shown.status.body).toContain("The next run that somebody orders");
+  expect(world.card.shown.status.body).toContain("gets the new text when somebody next asks for a run");
 
   world.finish("completed");
   world.say("/lane revise");

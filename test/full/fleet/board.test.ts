@@ -50,7 +50,7 @@ test("every card reaches review once, though a worker is killed, Redis is emptie
   const { stage, redis, worker, working } = await openFleetStage();
   const cards = [];
   for (let count = 0; count < CARDS; count++) cards.push(await stage.shop.issue({ lane: "coder", script: SCRIPT }));
-  await cards[0].says("No live worker takes lane `coder`");
+  await cards[0].says("No worker is online for lane `coder`");
 
   const [doomed, ...survivors] = ["first", "second", "third"].map(worker);
   await working(3 * SLOTS_PER_WORKER, 0);

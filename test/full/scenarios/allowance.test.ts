@@ -55,7 +55,7 @@ test("with no webhook, red CI is repaired, and a job that waits for a person is 
   const { repo, card, handoff } = await inReview(stage);
   const job = (fields) => stage.world.reportJob({ repo: repo.fullName, sha: handoff.headSha, ...fields });
   job({ name: "deploy", conclusion: "action_required" });
-  await card.says("CI is red: `deploy`");
+  await card.says("CI is failing: `deploy`");
   expect(card.calls()).toHaveLength(1);
 
   // A namesake from another workflow neither hides the failure, nor excuses it by failing on the base.
@@ -84,7 +84,7 @@ test("at the reserve no CI result is read, an order is still carried out, and th
   // Any reply tells of the new allowance, as the hour's end would.
   stage.github.setFaults({});
   await askStatus(await stage.shop.issue());
-  await card.says("CI is red");
+  await card.says("CI is failing");
 });
 
 test("a reaction that waits for GraphQL's allowance holds up no label", async () => {

@@ -249,7 +249,7 @@ test.concurrent("a kill loses no question or plan and repeats none, and budgets 
   await nextSecond();
   await finished.say("/lane status");
   await planned.say("/lane run");
-  await planned.replyWith("records were lost or restored while it was open");
+  await planned.replyWith("records were lost or restored before it could be answered");
   await planned.handsOff();
   expect(planned.calls().at(-1).task).toContain("Plan 2: edit");
   await finished.replyWith("Answer 3");

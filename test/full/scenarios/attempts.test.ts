@@ -149,7 +149,7 @@ describe.concurrent("a lane's own trouble", () => {
     const card = await repo.issue({ script: `echo $CALL >> work.txt; [ $CALL = 2 ] || exit 75`, lane: "limited" });
     const later = await repo.issue();
 
-    await card.says(/Lane `limited` is paused.*lifts by itself at \d{4}-.* UTC/s);
+    await card.says(/Lane `limited` is paused.*ends by itself at \d{4}-.* UTC/s);
     await later.label("lane:limited");
     await later.says("Lane `limited` is paused");
     expect(later.calls()).toEqual([]);

@@ -56,7 +56,7 @@ test("a fork is checked and reviewed at the commit that the writer saw, with not
   await stage.start();
   const review = await handoffOn(pull);
   expect(review).toMatchObject({ headSha: commit, branch: null, checks: [{ name: "test", status: "passed" }] });
-  expect(review.text).toContain("has been pushed to since");
+  expect(review.text).toContain("do not cover the commits that have been pushed since");
   const log = await logOf(review);
   expect(log).toContain("saw token= key= mode=plain copy= marks=.");
   expect(log).toMatch(/untrusted[\s\S]*> Title: My change\n>\n> Please merge\.[\s\S]*installed: $/m);

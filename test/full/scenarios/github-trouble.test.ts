@@ -95,7 +95,7 @@ test("a refused push blocks with the cause and the fix, and retry then only publ
   stage.world.setBranchRules([{ pattern: "laneway/*", type: "creation" }]);
   const card = await stage.shop.issue({ lane: "coder" });
   await card.handsOff(1, "blocked");
-  await card.says("A branch rule stands in the way");
+  await card.says("A branch rule forbids this push");
   stage.world.setBranchRules([]);
   await card.say("/lane retry");
   expect(await card.handsOff(2)).toMatchObject({ outcome: "changed", totals: { files: 1 } });

@@ -32,7 +32,7 @@ describe("test proof", () => {
     const red = `import { total } from "../src/cart.js";\nprocess.exitCode = total([{ price: 1, quantity: 2 }]) - 2;\n`;
     const handoff = await handoffFor([FIX, EMPTY_TEST], { files: { "test/red.test.js": red } });
     expect(handoff).toMatchObject({ checks: [{ status: "passed" }], testProof: { verdict: "unknown" } });
-    expect(handoff.text).toContain("could not tell (the base was already red)");
+    expect(handoff.text).toContain("could not tell (the tests already fail on the base)");
   });
 
   test("tests that could not be set up without the change prove nothing", async () => {

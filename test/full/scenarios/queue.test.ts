@@ -70,7 +70,7 @@ test("a queued card's comment stays as it is when its wait flips between its lan
   await stage.quiet();
   expect(rules()).toEqual(["laneBusy", "allBusy"]);
   expect(await comments()).toEqual(before);
-  expect(await askStatus(waiting[0])).toContain("Laneway is busy, and runs 1 at a time");
+  expect(await askStatus(waiting[0])).toContain("Laneway is busy, and its limit is 1 at a time");
 
   stage.inStore((store) => store.pauses.set({ lane: "coder", cause: "operator", detail: "", since: 0, until: null }));
   await waiting[0].says("The operator paused lane `coder`");

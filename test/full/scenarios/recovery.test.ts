@@ -102,7 +102,7 @@ test("a run that is interrupted again and again blocks, with its work on its bra
     await stage.start();
   }
   expect(await card.handsOff(1, "blocked")).toMatchObject({ attempt: 1, totals: { files: 9 } });
-  await card.says("cut short 9 times");
+  await card.says("interrupted 9 times");
 });
 
 test("the partial work of a run that is stopped, fails or times out is pushed and linked", async () => {
@@ -250,7 +250,7 @@ describe("reclaiming", () => {
     await stage.start();
 
     await until("the plain card's workspace to go", () => !existsSync(plain.workspace));
-    await pinned.says("pinned");
+    await pinned.says("is kept until somebody comments `/lane archive`");
     await reopened.reaches("backlog");
     expect([existsSync(pinned.workspace), existsSync(reopened.workspace)]).toEqual([true, true]);
     const { stderr } = await stage.cli("workspace", "path", `acme/shop#${plain.number}`);

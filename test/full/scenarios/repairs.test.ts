@@ -26,12 +26,12 @@ describe.concurrent("red CI", () => {
     expect(second.pullRequest).toBe(handoff.pullRequest);
 
     job(repo, handoff.headSha, "slow", "failure");
-    expect(await askStatus(card)).toMatch(/^### Review required(?!.*CI is red)/s);
+    expect(await askStatus(card)).toMatch(/^### Review required(?!.*CI is failing)/s);
 
     job(repo, second.headSha, "test", "failure");
     const third = await card.handsOff(3);
     job(repo, third.headSha, "test", "failure", "still not 4");
-    await card.says("CI is red: `test`. No repair run is due");
+    await card.says("CI is failing: `test`. Laneway will not repair this by itself");
     expect(card.calls()).toHaveLength(3);
 
     await card.say("/lane retry");
@@ -45,7 +45,7 @@ describe.concurrent("red CI", () => {
     job(repo, handoff.headSha, "broken", "failure");
     job(repo, handoff.headSha, "CLAAssistant", "failure");
     await failStatus(repo, handoff.headSha, "license/cla");
-    await card.says(/CI is red.*license\/cla/);
+    await card.says(/CI is failing.*license\/cla/);
     expect(card.calls()).toHaveLength(1);
 
     await failStatus(repo, handoff.headSha, "ci/build", "2 errors in cart.c");
@@ -58,14 +58,14 @@ describe.concurrent("red CI", () => {
     const { repo, card, handoff } = await inReview(stage);
     job(repo, handoff.baseSha, "test", undefined);
     job(repo, handoff.headSha, "test", "failure");
-    await card.says("CI is red: `test`");
+    await card.says("CI is failing: `test`");
     job(repo, handoff.baseSha, "test", "failure");
     await askStatus(card);
     const mended = await repo.push({ "fix.txt": "fix\n" });
     job(repo, mended, "test", "success");
     job(repo, mended, "lint", undefined);
     job(repo, handoff.headSha, "lint", "failure");
-    expect(await askStatus(card)).toContain("No repair run is due");
+    expect(await askStatus(card)).toContain("Laneway will not repair this by itself");
     expect(card.calls()).toHaveLength(1);
 
     job(repo, mended, "lint", "success");
@@ -75,7 +75,7 @@ describe.concurrent("red CI", () => {
   test("that a repair leaves as it is stays in that repair's handoff", async () => {
     const { repo, card, handoff } = await inReview(stage, { script: "echo same > a.txt" });
     job(repo, handoff.headSha, "test", "failure");
-    expect((await card.handsOff(2)).text).toMatch(/CI is red: `test`.*\*\*Next:\*\* Fix it on the branch/s);
+    expect((await card.handsOff(2)).text).toMatch(/CI is failing: `test`.*\*\*Next:\*\* Fix it on the branch/s);
   });
 
   test("that turns green while its repair is queued costs no run", async () => {
@@ -117,7 +117,7 @@ describe.concurrent("a conflict with the base", () => {
       await card.handsOff(round + 1);
     }
     await repo.push({ "a.txt": "base 4\n" });
-    await card.says("conflicts with its base. No run is due");
+    await card.says("conflicts with its base. Laneway will not resolve this by itself");
     expect(card.calls()).toHaveLength(4);
   });
 
@@ -154,7 +154,7 @@ describe.concurrent("red CI and a conflict are only reported", () => {
     await card.review("APPROVE", "", { by: approver });
 
     job(repo, handoff.headSha, "test", "failure");
-    await card.says("CI is red: `test`");
+    await card.says("CI is failing: `test`");
     await repo.push({ "issue-1.txt": "from the base\n" });
     await card.says("conflicts with its base");
     expect(card.calls()).toHaveLength(1);

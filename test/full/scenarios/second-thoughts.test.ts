@@ -70,7 +70,7 @@ describe.concurrent("a card that has handed off", () => {
     await card.say("/lane revise Add CI.");
     await card.handsOff(2, "blocked");
     expect(await command(card, "/lane pick other")).toBe("confused");
-    await card.replyWith("would drop work");
+    await card.replyWith("would lose work");
 
     await card.say("/lane revise Leave CI out.");
     const { branch } = await card.handsOff(3);
@@ -138,7 +138,7 @@ describe.concurrent("a card that has not started", () => {
     await stage.cli("pause", "resting", "--reason", "Back on Monday");
     const card = await (await stage.repo()).issue({ lane: "resting" });
     expect(await card.says("The operator paused lane `resting`. Back on Monday")).toContain(
-      "**Next:** The operator runs `laneway resume resting`.",
+      "**Next:** Ask the operator to run `laneway resume resting`.",
     );
   });
 

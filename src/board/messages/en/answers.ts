@@ -12,5 +12,5 @@ export const answers = {
   to: (point: Markdown): Markdown => md`The agent answers “${point}”:`,
   unanswered: (point: Markdown): Markdown => md`The agent did not answer “${point}”.`,
   withheld: (count: number): Markdown =>
-    md`The lane was not shown ${count} ${count === 1 ? "comment" : "comments"}: hidden, or from somebody without write access, or from a bot that is not in \`reviewBots\`. Quote one to pass it on.`,
+    md`The lane was not shown ${count} ${count === 1 ? "comment" : "comments"}. Laneway leaves out a comment that is hidden, is from somebody without write access, or is from a bot that is not in \`reviewBots\`. To pass one on, quote it in a comment of your own.`,
 };

@@ -32,17 +32,17 @@ export const comments = {
     md`Last activity ${elapsed(secondsAgo)} before that${activity && md`: ${code(activity)}`}`,
   checklist: md`The agent's checklist:`,
   editedSinceApproval: md`The issue was edited after its approval. Lanes get the approved text until a maintainer comments \`/lane run\`.`,
-  editedByWriter: md`A maintainer edited the issue after its last run was ordered. The next run that somebody orders, as with \`/lane revise\`, gets the new text.`,
+  editedByWriter: md`A maintainer edited the issue after its last run was requested. The lane gets the new text when somebody next asks for a run, such as with \`/lane revise\`.`,
   feedbackWaits: (count: number): Markdown =>
     md`${count} ${count === 1 ? "comment is" : "comments are"} waiting for \`/lane revise\`.`,
   steered: (steers: Markdown): Markdown => md`Steered by ${steers}.`,
   anotherRunQueued: md`New feedback is queued for the next run.`,
   waitsForTurn: (limit: number): Markdown =>
-    md`It is queued, and waits its turn. Laneway runs ${limit} at a time in all.`,
+    md`It is queued, and waits its turn. Laneway runs ${limit} at a time across all lanes.`,
   waitsForLane: (lane: string, limit: number): Markdown =>
-    md`The card also waits whenever lane ${code(lane)} is busy, which runs ${limit} at a time.`,
+    md`The card also waits whenever lane ${code(lane)} is busy. That lane runs ${limit} at a time.`,
   waitsForReviews: (limit: number): Markdown => md`New work also waits while the review limit of ${limit} is reached.`,
-  startsInTurn: md`Nothing: it starts by itself. \`/lane status\` says what it waits for right now.`,
+  startsInTurn: md`It will start by itself. \`/lane status\` says what it waits for right now.`,
   startsAfterReviews: md`\`/lane status\` says what it waits for right now. If that is the review limit, merge or close a card that awaits review.`,
   projectUnreachable: (cause: keyof typeof unreachable): Markdown =>
     md`The project is not being updated: ${unreachable[cause]}. Labels work as usual.`,
@@ -56,21 +56,22 @@ export const comments = {
   keptInOperatorsFolder: (lane: string): Markdown =>
     md`The work is in the operator's folder for lane ${code(lane)}, which Laneway never deletes or commits.`,
   removedAfter: (days: number, temporary: boolean): Markdown =>
-    md`That folder is deleted ${days} days after the card is closed, ${temporary ? "and its files are not in git: copy what you need" : "unless it holds unpushed work"}. \`/lane keep\` pins it.`,
+    md`That folder is deleted ${days} days after the card is closed, ${temporary ? "and its files are not in git: copy what you need" : "unless it holds unpushed work"}. Comment \`/lane keep\` to keep it.`,
   removedOn: (time: number, temporary: boolean): Markdown =>
-    md`That folder will be deleted on ${day(time)}, ${temporary ? "and its files are not in git: copy what you need" : "unless it holds unpushed work"}. \`/lane keep\` pins it.`,
-  pinned: md`That folder is pinned: it stays until \`/lane archive\`.`,
+    md`That folder will be deleted on ${day(time)}, ${temporary ? "and its files are not in git: copy what you need" : "unless it holds unpushed work"}. Comment \`/lane keep\` to keep it.`,
+  pinned: md`That folder is kept until somebody comments \`/lane archive\`.`,
   leftToWorker: (temporary: boolean): Markdown =>
     temporary
       ? md`Its files are not in git, and stay there until the operator removes them.`
       : md`The worker deletes that copy once it has gone unused and Laneway has its files.`,
-  overdue: (time: number, why: Markdown): Markdown => md`That folder was due to go on ${day(time)}, and stays: ${why}`,
+  overdue: (time: number, why: Markdown): Markdown =>
+    md`That folder was due to be deleted on ${day(time)}, but is still kept: ${why}`,
   stillNeeded: (cards: string[]): Markdown =>
-    md`${codes(cards)} may still need it. It goes when every card that depends on this one is closed.`,
+    md`${codes(cards)} may still need it. It will be deleted when every card that depends on this one is closed.`,
   holdsUnpushed: md`it holds work that is not on GitHub. Laneway never deletes that: the operator can copy what is needed, and remove the folder.`,
   undeletable: md`Laneway could not safely delete it. \`laneway gc\` tells the operator why.`,
   branchesGo: (names: string[], time: number | null): Markdown =>
-    md`Laneway will then delete the branches that it made${time !== null && md`, on ${day(time)} at the earliest`}: ${codes(names)}. One stays if an open pull request uses it, or if somebody else's commits would be lost.`,
+    md`Laneway will then delete the branches that it made${time !== null && md`, on ${day(time)} at the earliest`}: ${codes(names)}. A branch is kept if an open pull request uses it, or if somebody else's commits would be lost.`,
   ignoredFilesGo: (paths: string[]): Markdown =>
     md`These git-ignored files are in no commit, and will be deleted with the folder: ${codes(paths)}.`,
 

@@ -27,6 +27,6 @@ export const external = {
   stillOpen: md`The workspace stays while the pull request is open. Comment \`/lane archive\` once it is merged or closed.`,
   noLane: (prefix: string, known: string[]): Markdown =>
     md`No lane is chosen, and the repository has no \`defaultLane\`. Add one of the labels ${codes(known.map((lane) => prefix + lane))}, then give the command again.`,
-  justPushed: md`The fork was pushed to moments before this command, so you may not have seen its latest commit. Nothing has run. Read the change as it is now, then give the command again.`,
+  justPushed: md`Somebody pushed to the fork just before this command, so you may not have seen its latest commit. Nothing has run. Read the change as it is now, then give the command again.`,
   pushesUnrecorded: md`GitHub does not show Laneway when this fork was pushed to, so it cannot tell which commit you saw. Nothing has run. Give the command in the summary of a review, which records its commit.`,
 };

@@ -29,7 +29,7 @@ const proofs: Record<NonNullable<TestProof["verdict"]>, string> = {
 };
 
 const proofCauses: Record<NonNullable<TestProof["cause"]>, Markdown> = {
-  "red-base": md`the base was already red`,
+  "red-base": md`the tests already fail on the base`,
   "red-change": md`the tests fail with the change`,
   "not-run": md`the tests could not be run on the base`,
   "no-test-check": md`the check that \`testCheck\` names did not run`,
@@ -72,7 +72,7 @@ export const handoff = {
   flag: ({ kind, count: number }: Flag, paths: Markdown): Markdown => {
     if (kind === "protected-paths") return md`**Changes protected paths:** ${paths}`;
     if (kind === "untouched-conflict") {
-      return md`**The lane left a conflict as git merged it:** ${paths}. One side had deleted the file, or it is binary, so no marker shows this. Check that the right version stays.`;
+      return md`**The lane left a conflict as git merged it:** ${paths}. One side had deleted the file, or it is binary, so it has no conflict markers. Check that the right version was kept.`;
     }
     return kind === "mass-deletion"
       ? md`**Deletes ${count(number, "file")}.**`
@@ -97,7 +97,7 @@ export const handoff = {
     md`Test proof: ${verdict}${cause && md` (${cause})`}`,
   leftOutCauses,
   leftOut: (cause: string, paths: Markdown): Markdown => md`Changed, but not in the commit (${cause}): ${paths}`,
-  checksSawLeftOut: md`The checks ran beside what is not in the commit, so they may fail in a fresh checkout`,
+  checksSawLeftOut: md`The checks could see files that are not in the commit, so they may fail in a fresh checkout`,
   testsDeleted: (tests: Markdown): Markdown => md`Tests deleted: ${tests}`,
   testsSkipped: (tests: Markdown): Markdown => md`Tests newly skipped: ${tests}`,
   overlaps: (pullRequests: number[]): Markdown =>
@@ -115,7 +115,7 @@ export const handoff = {
     const split =
       agentSeconds !== undefined &&
       ` (the agent ${elapsed(agentSeconds)}, set-up and checks ${elapsed(seconds - agentSeconds)})`;
-    return md`${elapsed(seconds)}${split}, tokens ${tokens}, cost ${cost}${partial && " (at least: some steps reported none)"}`;
+    return md`${elapsed(seconds)}${split}, tokens ${tokens}, cost ${cost}${partial && " (or more, since some steps reported no usage)"}`;
   },
   withoutModel: (seconds: number): Markdown => md`${elapsed(seconds)}, with no model`,
   usage: (spent: Markdown): Markdown => md`Usage: ${spent}`,
@@ -148,7 +148,7 @@ export const handoff = {
     md`**Second opinion** from ${code(lane)} (a model's opinion, not an approval): ${count(findings, "finding")}.`,
   noOpinion: (lane: string): Markdown => md`**Second opinion:** lane ${code(lane)} could not give one.`,
   asksForChanges: md`It asks for changes.`,
-  sentBack: md`Its first findings went back to the author lane once.`,
+  sentBack: md`The lane that wrote the change has had one turn to fix its first findings.`,
   criteria: md`**"Done when", in the model's opinion**`,
   met: "met",
   notMet: "not met",
@@ -160,7 +160,7 @@ export const handoff = {
   proofFailure: "How the new tests fail without the change",
   logTail: "End of the log",
   json: "Handoff as JSON",
-  shortened: md`Some of this was cut to fit; \`laneway logs\` has the whole run.`,
+  shortened: md`Some of this was cut to fit in a comment. \`laneway logs\` shows the whole run.`,
   checksFailed: (failed: number, total: number): string => `${failed} of ${count(total, "check")} failed`,
   checksPassed: (passed: number, total: number): string => `${passed} of ${count(total, "check")} passed`,
   failedOnBaseToo: (failed: number): string => `No new failures; the base fails ${count(failed, "check")} too`,

@@ -18,7 +18,7 @@ const actions: Record<ProblemAction, Markdown> = {
   schedule: md`open a scheduled issue`,
   read: md`read this card, so it starts and pushes nothing`,
   sweep: md`look for changes that webhooks missed`,
-  scan: md`look for drags on the project`,
+  scan: md`look for cards that were moved in the project`,
 };
 
 const causes: Record<ProblemCause, Markdown> = {
@@ -26,7 +26,7 @@ const causes: Record<ProblemCause, Markdown> = {
   archived: md`the repository is archived`,
   team: md`the App cannot see a team, or the team cannot see the repository`,
   permission: md`GitHub does not let the App do that`,
-  "not-found": md`GitHub does not find it`,
+  "not-found": md`GitHub cannot find it`,
   refused: md`GitHub refused`,
   failing: md`the request keeps failing`,
 };
@@ -36,7 +36,7 @@ const fixes: Record<Exclude<ProblemCause, "permission">, Markdown> = {
   archived: md`Unarchive the repository, or take it out of the App's installation.`,
   team: md`Give the App \`members: read\`, have an owner accept that in the installation's settings, and give the team access to the repository.`,
   "not-found": md`Check that it still exists, and that the App's installation includes it.`,
-  refused: md`Put right what GitHub's answer names, or make the change by hand.`,
+  refused: md`Fix the problem that GitHub names, or make the change by hand.`,
   failing: md`Laneway keeps trying. If GitHub is up, the operator can check the network with \`laneway doctor\`.`,
 };
 

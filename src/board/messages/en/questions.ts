@@ -10,8 +10,8 @@ export const questions = {
   waits: (why: Markdown): Markdown => md`The answer has to wait. ${why}`,
   unanswered: (why: Markdown, advice: Markdown): Markdown => md`The question was not answered. ${why}\n\n${advice}`,
   stopped: (by: string): Markdown => md`The question was not answered, because ${code(by)} commented \`/lane stop\`.`,
-  lost: md`Laneway's records were lost or restored while it was open.`,
+  lost: md`Laneway's records were lost or restored before it could be answered.`,
   askAgain: md`Comment \`/lane ask\` with the question to try again.`,
-  askToLift: md`Comment \`/lane ask\` with the question once more, and the card may spend as much again.`,
+  askToLift: md`Comment \`/lane ask\` with the question again to give the card a fresh budget.`,
   askAfter: (next: Markdown): Markdown => md`${next} Then ask again.`,
 };

@@ -15,9 +15,9 @@ export interface Explanation {
 export type ReasonTexts = { [Code in ReasonCode]: (params: ReasonParams<Code>) => Explanation };
 
 const RUN = md`Comment \`/lane run\` to start work.`;
-const RETRY = md`Comment \`/lane retry\` to carry on; anything you write after it goes to the lane.`;
+const RETRY = md`Comment \`/lane retry\` to carry on. Anything that you write after the command goes to the lane.`;
 const PUBLISH = md`Then comment \`/lane retry\`: it only publishes the saved work, and runs no model.`;
-const WAIT = md`Nothing: it starts by itself.`;
+const WAIT = md`It will start by itself.`;
 const NOTHING = md`Nothing.`;
 
 const CAPS: Record<Cap, string> = { runs: "runs", time: "running time", tokens: "tokens", dollars: "dollars" };
@@ -31,10 +31,10 @@ const PAUSES: Record<LaneTrouble, Markdown> = {
 
 const REFUSALS: Record<PushRefusal["cause"], Markdown> = {
   workflows: md`Changing \`.github/workflows\` needs the App's \`workflows\` permission: grant it in the App's settings.`,
-  rules: md`A branch rule stands in the way: let the App bypass it, or set \`branch\`, \`signOff\` or signing to meet it.`,
+  rules: md`A branch rule forbids this push. Let the App bypass the rule, or set \`branch\`, \`signOff\` or \`signing\` to satisfy it.`,
   permission: md`Give the App write access to the repository's contents.`,
   "too-large": md`A file is too large for GitHub: comment \`/lane run\` and say what to remove, or raise the limit.`,
-  other: md`Remove the cause that GitHub names.`,
+  other: md`Fix the problem that GitHub names.`,
 };
 
 /** Format 1 called the fetch `begin`, and status comments still hold that. */
@@ -61,23 +61,23 @@ export const reasons: ReasonTexts = {
     said(
       md`The scheduled run found nothing to change, so there is nothing to review.`,
       p.closes
-        ? md`Nothing: Laneway closes this issue, and the schedule opens another at its next time.`
+        ? md`Laneway closes this issue by itself, and the schedule opens another when it is next due.`
         : md`Close this issue when you have read it: until then, the schedule opens no other. Or comment \`/lane revise\` with what you need.`,
     ),
   closedByWorkflow: () =>
     said(
-      md`A workflow of the project closed the issue, and only a person finishes a card.`,
+      md`A workflow of the project closed the issue, but only a person can finish a card.`,
       md`Comment \`/lane done\` to accept it, or reopen it to carry on.`,
     ),
   closedByNonWriter: (p) =>
     said(
-      md`${code(p.by)} closed the issue, and only a person with write access finishes a card. Cards that depend on it still wait.`,
+      md`${code(p.by)} closed the issue, but only a maintainer can finish a card. Cards that depend on it still wait.`,
       md`Comment \`/lane done\` to accept it, or reopen it to carry on.`,
     ),
   gone: (p) =>
     said(
       p.how === "uninstalled" ? md`The App lost access to this repository.` : md`The issue was ${p.how}.`,
-      md`Any work is kept. Comment \`/lane run\` wherever the App can see the issue.`,
+      md`Any work is kept. To carry on, comment \`/lane run\` on the issue in a repository where the App is installed.`,
     ),
 
   waiting: (p) =>
@@ -85,22 +85,22 @@ export const reasons: ReasonTexts = {
   waitingForSubIssues: (p) =>
     said(
       md`${p.done} of ${p.total} sub-issues are done. Still open: ${join(p.open)}.`,
-      md`Review the sub-issues' pull requests. This card goes to review after the last.`,
+      md`Review the sub-issues' pull requests. This card goes to review when they are all done.`,
     ),
   waitingToStack: (p) =>
     said(
       {
-        review: md`It waits for ${p.issue} to be done, or to have a pull request in review with passing checks to build on.`,
+        review: md`It waits for ${p.issue} to be done. It can start sooner, on top of that issue's pull request, once that is in review and its checks pass.`,
         depth: md`It waits for a merge in the stack of ${p.issue}, which has reached the limit of ${p.limit} pull requests.`,
-        behind: md`It waits for ${p.issue} to be merged, since that branch is older than the merge of another blocker.`,
-        begun: md`It waits for ${p.issue} to be merged, since its own work began on another branch.`,
+        behind: md`It waits for ${p.issue} to be merged, because that issue's branch lacks the merged work of another issue that this card depends on.`,
+        begun: md`It waits for ${p.issue} to be merged, because this card's work began on another branch.`,
       }[p.cause],
       WAIT,
     ),
   mergedIntoStack: (p) =>
     said(
       md`Pull request #${p.pullRequest} was merged into ${code(p.branch)}, which has not reached the base yet.`,
-      md`Merge the pull request of that branch, and this card is done.`,
+      md`Merge that branch's pull request to finish this card.`,
     ),
   creatingSubIssues: () => said(md`Laneway is creating the sub-issues.`, NOTHING),
   cycle: (p) =>
@@ -118,38 +118,38 @@ export const reasons: ReasonTexts = {
   tooManyBlockers: (p) =>
     said(
       md`Its text names more than ${p.limit} issues that it depends on.`,
-      md`Name fewer, or group them as sub-issues of one issue and depend on that.`,
+      md`List fewer dependencies, or group them as sub-issues of one issue and depend on that.`,
     ),
 
   queued: () => said(md`It is approved and queued.`, WAIT),
-  laneBusy: (p) => said(md`It is queued: lane ${code(p.lane)} is busy, and runs ${p.limit} at a time.`, WAIT),
-  allBusy: (p) => said(md`It is queued: Laneway is busy, and runs ${p.limit} at a time.`, WAIT),
+  laneBusy: (p) => said(md`It is queued: lane ${code(p.lane)} is busy, and its limit is ${p.limit} at a time.`, WAIT),
+  allBusy: (p) => said(md`It is queued: Laneway is busy, and its limit is ${p.limit} at a time.`, WAIT),
   lanePaused: (p) =>
     p.cause === "operator"
       ? said(
           md`The operator paused lane ${code(p.lane)}. ${phrase(p.detail)}`,
-          md`The operator runs ${code(`laneway resume ${p.lane}`)}.`,
+          md`Ask the operator to run ${code(`laneway resume ${p.lane}`)}.`,
         )
       : said(
-          md`Lane ${code(p.lane)} is paused because ${PAUSES[p.cause]}. This costs no attempt. ${phrase(p.detail)}`,
+          md`Lane ${code(p.lane)} is paused because ${PAUSES[p.cause]}. This does not count as an attempt. ${phrase(p.detail)}`,
           p.until === null
-            ? md`The operator removes the cause and runs ${code(`laneway resume ${p.lane}`)}.`
-            : md`Nothing: the pause lifts by itself at ${moment(p.until)}.`,
+            ? md`Ask the operator to fix that and run ${code(`laneway resume ${p.lane}`)}.`
+            : md`The pause ends by itself at ${moment(p.until)}.`,
         ),
-  paused: () => said(md`The operator paused all lanes.`, md`The operator runs \`laneway resume\`.`),
+  paused: () => said(md`The operator paused all lanes.`, md`Ask the operator to run \`laneway resume\`.`),
   noWorker: (p) =>
-    said(md`No live worker takes lane ${code(p.lane)}.`, md`The operator starts one with \`laneway worker\`.`),
+    said(md`No worker is online for lane ${code(p.lane)}.`, md`Ask the operator to start one with \`laneway worker\`.`),
   lowDisk: () =>
     said(
       md`Laneway's disk is nearly full, so no run starts.`,
-      md`The operator frees space; \`laneway gc\` shows where.`,
+      md`Ask the operator to free some space. \`laneway gc\` shows what each workspace takes.`,
     ),
   reviewLimit: (p) =>
     said(md`It is queued: the review limit of ${p.limit} is reached.`, md`Merge or close a card that awaits review.`),
   dayBudget: (p) =>
     said(
       md`Today's budget of ${CAPS[p.cap]} is spent.`,
-      md`Nothing: it starts after midnight UTC, or when the operator raises \`budgets.day\`.`,
+      md`It will start after midnight UTC, or sooner if the operator raises \`budgets.day\`.`,
     ),
 
   running: (p) =>
@@ -163,13 +163,13 @@ export const reasons: ReasonTexts = {
   retrying: (p) =>
     said(
       md`${activity(p.step)} failed: ${p.detail}`,
-      md`Nothing is lost, and Laneway keeps trying. If it has to give up, it says so here. \`/lane stop\` ends it now.`,
+      md`Nothing is lost, and Laneway keeps trying. If it has to give up, it says so here. To stop now, comment \`/lane stop\`.`,
     ),
 
   review: (p) => {
     if (p.failing?.length) {
       return said(
-        md`Pull request #${p.pullRequest} awaits review, and failed these checks at its handoff: ${codes(p.failing)}.`,
+        md`Pull request #${p.pullRequest} awaits review, but these checks failed when Laneway last ran them: ${codes(p.failing)}.`,
         md`Comment \`/lane revise\` to have the lane try again, or fix the branch and comment \`/lane check\`.`,
       );
     }
@@ -198,17 +198,20 @@ export const reasons: ReasonTexts = {
       md`Comment \`/lane done\` to accept it, or \`/lane revise\` with what you need.`,
     ),
   subIssuesDone: () =>
-    said(md`All sub-issues are done.`, md`Check the whole, then comment \`/lane done\` or \`/lane revise\`.`),
+    said(
+      md`All sub-issues are done.`,
+      md`Check that they solve this issue together, then comment \`/lane done\` or \`/lane revise\`.`,
+    ),
   ciRed: (p) =>
     said(
-      md`Pull request #${p.pullRequest} awaits review, and CI is red: ${codes(p.checks)}. No repair run is due.`,
+      md`Pull request #${p.pullRequest} awaits review, and CI is failing: ${codes(p.checks)}. Laneway will not repair this by itself.`,
       p.retitled
-        ? md`The title is new, so a check on it may pass when it next runs. Otherwise fix it on the branch, or comment \`/lane revise\`.`
+        ? md`The title has changed, so a check of the title may pass when it next runs. Otherwise fix the failure on the branch, or comment \`/lane revise\`.`
         : md`Fix it on the branch, or comment \`/lane revise\`.`,
     ),
   conflicting: (p) =>
     said(
-      md`Pull request #${p.pullRequest} conflicts with its base. No run is due to resolve it.`,
+      md`Pull request #${p.pullRequest} conflicts with its base. Laneway will not resolve this by itself.`,
       md`Resolve it on the branch, or comment \`/lane retry\` to have the lane do it.`,
     ),
 
@@ -239,11 +242,11 @@ export const reasons: ReasonTexts = {
     ),
   otherPullRequest: (p) =>
     said(
-      md`${code(p.by)} already has pull request #${p.number} open for this issue, so nothing was spent.`,
+      md`${code(p.by)} already has pull request #${p.number} open for this issue, so no run was started.`,
       md`Comment \`/lane run\` to run anyway.`,
     ),
   cardBudget: (p) =>
-    said(md`This card has spent its budget of ${CAPS[p.cap]}.`, md`Comment \`/lane retry\` to allow as much again.`),
+    said(md`This card has spent its budget of ${CAPS[p.cap]}.`, md`Comment \`/lane retry\` to give it a fresh budget.`),
   storeLost: () =>
     said(md`Laneway's records were lost or restored while this card was running, so the run was not repeated.`, RETRY),
 
@@ -277,7 +280,7 @@ export const reasons: ReasonTexts = {
   splitPlanned: (p) =>
     said(
       md`There is a plan to split this into ${p.count} sub-issues.`,
-      md`Comment \`/lane run\` to create them, \`/lane split\` for another plan, or \`/lane retry\` to carry on whole.`,
+      md`Comment \`/lane run\` to create them, \`/lane split\` for another plan, or \`/lane retry\` to carry on without splitting.`,
     ),
   planned: () =>
     said(
@@ -298,7 +301,10 @@ export const reasons: ReasonTexts = {
       order: md`its sub-tasks wait for each other, or for one that does not exist`,
       title: md`a sub-task has no title`,
     };
-    return said(md`There is no usable plan to split this: ${problems[p.problem]}.`, md`Split it by hand. Or: ${RETRY}`);
+    return said(
+      md`There is no usable plan to split this: ${problems[p.problem]}.`,
+      md`You can split it by hand. ${RETRY}`,
+    );
   },
   setupFailed: (p) =>
     said(md`The workspace could not be set up: ${phrase(p.detail)}`, md`Fix the cause, then comment \`/lane retry\`.`),
@@ -307,30 +313,33 @@ export const reasons: ReasonTexts = {
       md`The base branch ${code(p.base)} does not exist.`,
       md`Create it or correct \`base\`, then comment \`/lane retry\`.`,
     ),
-  keptInterrupting: (p) => said(md`The run was cut short ${p.times} times. ${phrase(p.detail)}`, RETRY),
+  keptInterrupting: (p) => said(md`The run was interrupted ${p.times} times. ${phrase(p.detail)}`, RETRY),
   stepFailed: (p) =>
     said(
       md`${activity(p.step)} kept failing: ${p.detail}`,
-      p.awaitsPublishing ? md`Remove the cause. ${PUBLISH}` : md`Remove the cause, then comment \`/lane retry\`.`,
+      p.awaitsPublishing ? md`Fix the cause. ${PUBLISH}` : md`Fix the cause, then comment \`/lane retry\`.`,
     ),
   pushRefused: (p) => said(md`GitHub refused the push.\n\n${codeBlock(p.detail)}`, md`${REFUSALS[p.cause]} ${PUBLISH}`),
   branchKeepsMoving: () =>
     said(
-      md`Somebody kept pushing to the branch while Laneway tried to.`,
+      md`Somebody kept pushing to the branch while Laneway was trying to push.`,
       md`Wait until they have finished. ${PUBLISH}`,
     ),
   pullRequestRefused: (p) => said(md`GitHub refused the pull request: ${p.detail}`, md`${REFUSALS.other} ${PUBLISH}`),
   unsigned: (p) =>
-    said(md`The commit could not be signed: ${p.detail}`, md`The operator corrects \`signing\`. ${PUBLISH}`),
+    said(
+      md`The commit could not be signed: ${p.detail}`,
+      md`Ask the operator to correct \`signing\` in \`laneway.yml\`. ${PUBLISH}`,
+    ),
   secret: (p) =>
     said(
       md`Nothing was pushed, because a secret value is in ${codes(p.files)}.`,
-      md`Comment \`/lane retry\`, and the lane is told to remove it.`,
+      md`Comment \`/lane retry\` to have the lane remove it.`,
     ),
   unresolved: (p) => said(md`Nothing was pushed: conflict markers remain in ${codes(p.files)}.`, RETRY),
   conflict: (p) =>
     said(
-      md`The lane's work conflicts with commits that people pushed, in ${codes(p.files)}. Theirs are untouched, and the lane's is kept ${p.kept ? md`on ${link(code(p.kept.branch), p.kept.url)}` : "in its workspace"}.`,
+      md`The lane's work conflicts with commits that people pushed, in ${codes(p.files)}. Their commits are untouched, and the lane's work is kept ${p.kept ? md`on ${link(code(p.kept.branch), p.kept.url)}` : "in its workspace"}.`,
       md`Merge the two yourself, or comment \`/lane retry\` to have the lane do it.`,
     ),
   branchExists: (p) =>
@@ -367,8 +376,8 @@ export const reasons: ReasonTexts = {
     said(
       md`It is stacked on ${p.issue}, whose pull request or issue was closed without a merge.`,
       {
-        open: md`Reopen that, or give ${p.issue} a new pull request, and this card follows by itself. To go on without it, change the base of this card's pull request, or remove the dependency if it has none.`,
-        merged: md`This card's change was merged into that branch. Reopen that, or give ${p.issue} a new pull request, and this card follows by itself.`,
+        open: md`Reopen what was closed, or give ${p.issue} a new pull request, and this card carries on. To go on without it, change the base of this card's pull request, or remove the dependency if it has none.`,
+        merged: md`This card's change was merged into that branch. Reopen what was closed, or give ${p.issue} a new pull request, and this card carries on.`,
         closed: md`GitHub closed this card's pull request when that branch was deleted. Restore the branch and reopen both, or comment \`/lane retry\` to start afresh.`,
       }[p.was ?? "open"],
     ),
@@ -385,26 +394,26 @@ export const reasons: ReasonTexts = {
   internalError: (p) =>
     said(
       md`Laneway hit an internal error on this card, and any work is kept: ${code(p.detail)}`,
-      md`Comment \`/lane retry\`. If it happens again, the operator finds the details in Laneway's log, and can report them.`,
+      md`Comment \`/lane retry\`. If it happens again, ask the operator to report it, with the details from Laneway's log.`,
     ),
 
   externalIdle: (p) =>
     said(md`Laneway did not open this pull request, and acts here only when asked.`, offerCommands(p.isFork)),
   externalDone: (p) =>
     said(
-      md`The run has ended, and its results are for commit ${p.commit}.${p.isOutdated && " The pull request has been pushed to since, and they say nothing of the newer commits."}`,
+      md`The run has ended, and its results are for commit ${p.commit}.${p.isOutdated && " They do not cover the commits that have been pushed since."}`,
       md`Nothing more happens here unless a maintainer asks. ${offerCommands(p.isFork)}`,
     ),
   externalClosed: () => said(md`The pull request was closed without merging.`, md`Reopen it to carry on.`),
   branchOffLimits: (p) =>
     said(
       md`${OBSTACLES[p.obstacle]} The work is kept in its workspace.`,
-      md`If that no longer holds, comment \`/lane retry\`: it only publishes the saved work, and runs no model.`,
+      md`If that has changed, comment \`/lane retry\`: it only publishes the saved work, and runs no model.`,
     ),
   noSandbox: (p) =>
     said(
       md`A fork's code never runs without a sandbox, and ${p.worker === null ? "Laneway's machine" : md`worker ${code(p.worker)}`} has \`sandbox: none\`.`,
-      md`The operator switches the sandbox on there. Then comment \`/lane retry\`.`,
+      md`Ask the operator to turn the sandbox on there. Then comment \`/lane retry\`.`,
     ),
 
   merged: (p) => said(md`Pull request #${p.pullRequest} was merged.`, NOTHING),

@@ -7,6 +7,6 @@ export const stack = {
   order: (names: Markdown): Markdown => md`Its pull request is part of a stack. Merge in this order: ${names}`,
   buildsOn: (names: Markdown): Markdown => md`It builds on work that is still in review: ${names}`,
   updated: (base: string): Markdown =>
-    md`Laneway brought the branch up to date with ${code(base)} and measured it again. No model ran.`,
+    md`Laneway brought the branch up to date with ${code(base)} and checked it again. No model ran.`,
   republished: md`The last pull request was merged into a branch that does not reach the base, so this one carries the same change. No model ran.`,
 };

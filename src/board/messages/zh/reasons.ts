@@ -26,7 +26,7 @@ const PAUSES: Record<LaneTrouble, Markdown> = {
 
 const REFUSALS = {
   workflows: md`修改 \`.github/workflows\` 需要 App 具有 \`workflows\` 权限，请在 App 的设置中授予。`,
-  rules: md`有分支规则阻止了推送：请允许 App 绕过该规则，或调整 \`branch\`、\`signOff\` 或签名设置以满足它。`,
+  rules: md`有分支规则阻止了推送：请允许 App 绕过该规则，或调整 \`branch\`、\`signOff\` 或 \`signing\` 以满足它。`,
   permission: md`请授予 App 对仓库内容的写入权限。`,
   "too-large": md`有文件超出了 GitHub 的大小限制：请评论 \`/lane run\` 并说明要移除什么，或提高限制。`,
   other: md`请排除 GitHub 指出的原因。`,
@@ -64,10 +64,10 @@ export const reasons: Catalogue["reasons"] = {
     said(md`项目的工作流关闭了议题，但卡片只能由人来完成。`, md`评论 \`/lane done\` 以验收，或重新打开以继续。`),
   closedByNonWriter: (p) =>
     said(
-      md`${code(p.by)} 关闭了议题，但卡片只能由有写入权限的人来完成。依赖它的卡片仍在等待。`,
+      md`${code(p.by)} 关闭了议题，但卡片只能由维护者来完成。依赖它的卡片仍在等待。`,
       md`评论 \`/lane done\` 以验收，或重新打开以继续。`,
     ),
-  gone: (p) => said(GONE[p.how], md`已有的工作都会保留。请在 App 能看到该议题的地方评论 \`/lane run\`。`),
+  gone: (p) => said(GONE[p.how], md`已有的工作都会保留。如需继续，请在已安装 App 的仓库中对该议题评论 \`/lane run\`。`),
 
   waiting: (p) => said(md`它在等待 ${join(p.issues)} 完成。拉取请求要由人合并之后才算完成。`, WAIT),
   waitingForSubIssues: (p) =>
@@ -80,7 +80,7 @@ export const reasons: Catalogue["reasons"] = {
       {
         review: md`它在等待 ${p.issue} 完成，或等它有一个检查已通过、正在审查的拉取请求，以便在其上继续。`,
         depth: md`${p.issue} 所在的堆叠已达到 ${p.limit} 个拉取请求的上限，它在等待其中一个合并。`,
-        behind: md`它在等待 ${p.issue} 合并，因为那个分支早于另一个前置议题的合并。`,
+        behind: md`它在等待 ${p.issue} 合并，因为那个议题的分支缺少另一个前置议题已合并的工作。`,
         begun: md`它在等待 ${p.issue} 合并，因为它自己的工作是从另一个分支开始的。`,
       }[p.cause],
       WAIT,
@@ -124,7 +124,10 @@ export const reasons: Catalogue["reasons"] = {
   noWorker: (p) =>
     said(md`没有在线的工作节点承接通道 ${code(p.lane)}。`, md`请运维人员用 \`laneway worker\` 启动一个。`),
   lowDisk: () =>
-    said(md`Laneway 的磁盘快满了，因此不会开始新的运行。`, md`请运维人员释放空间；\`laneway gc\` 会显示占用位置。`),
+    said(
+      md`Laneway 的磁盘快满了，因此不会开始新的运行。`,
+      md`请运维人员释放空间；\`laneway gc\` 会显示每个工作区占用的空间。`,
+    ),
   reviewLimit: (p) => said(md`正在排队：待审查的卡片已达到 ${p.limit} 张的上限。`, md`请合并或关闭一张待审查的卡片。`),
   dayBudget: (p) =>
     said(
@@ -149,7 +152,7 @@ export const reasons: Catalogue["reasons"] = {
   review: (p) => {
     if (p.failing?.length) {
       return said(
-        md`拉取请求 #${p.pullRequest} 正在等待审查，交接时以下检查未通过：${codes(p.failing, "、")}。`,
+        md`拉取请求 #${p.pullRequest} 正在等待审查，但 Laneway 上次运行时以下检查未通过：${codes(p.failing, "、")}。`,
         md`评论 \`/lane revise\` 让通道再试一次，或自行修复分支，然后评论 \`/lane check\`。`,
       );
     }
@@ -208,7 +211,7 @@ export const reasons: Catalogue["reasons"] = {
   textErased: () => said(md`批准时的内容已从议题的编辑历史中删除。`, md`请阅读议题的当前内容。${RUN}`),
   otherPullRequest: (p) =>
     said(
-      md`${code(p.by)} 已为此议题创建了拉取请求 #${p.number} 且尚未关闭，因此没有产生任何花费。`,
+      md`${code(p.by)} 已为此议题创建了拉取请求 #${p.number} 且尚未关闭，因此没有开始运行。`,
       md`如果仍要运行，请评论 \`/lane run\`。`,
     ),
   cardBudget: (p) => said(md`此卡片的${CAPS[p.cap]}预算已用完。`, md`评论 \`/lane retry\` 可以再追加同样多的预算。`),
@@ -260,7 +263,7 @@ export const reasons: Catalogue["reasons"] = {
       order: md`子任务互相等待，或在等待一个不存在的子任务`,
       title: md`有子任务缺少标题`,
     };
-    return said(md`没有可用的拆分计划：${problems[p.problem]}。`, md`请手动拆分。或者：${RETRY}`);
+    return said(md`没有可用的拆分计划：${problems[p.problem]}。`, md`可以手动拆分。${RETRY}`);
   },
   setupFailed: (p) => said(md`工作区准备失败：${phrase(p.detail)}`, md`请排除原因，然后评论 \`/lane retry\`。`),
   noBase: (p) =>
@@ -274,7 +277,8 @@ export const reasons: Catalogue["reasons"] = {
   pushRefused: (p) => said(md`GitHub 拒绝了推送。\n\n${codeBlock(p.detail)}`, md`${REFUSALS[p.cause]}${PUBLISH}`),
   branchKeepsMoving: () => said(md`Laneway 尝试推送时，一直有人在向该分支推送。`, md`请等对方完成。${PUBLISH}`),
   pullRequestRefused: (p) => said(md`GitHub 拒绝了拉取请求：${p.detail}`, md`${REFUSALS.other}${PUBLISH}`),
-  unsigned: (p) => said(md`无法为提交签名：${p.detail}`, md`请运维人员修正 \`signing\`。${PUBLISH}`),
+  unsigned: (p) =>
+    said(md`无法为提交签名：${p.detail}`, md`请运维人员修正 \`laneway.yml\` 中的 \`signing\`。${PUBLISH}`),
   secret: (p) =>
     said(
       md`没有推送任何内容，因为 ${codes(p.files, "、")} 中含有机密值。`,

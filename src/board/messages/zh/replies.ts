@@ -59,7 +59,7 @@ export const replies: Catalogue["replies"] = {
     unfinished: md`只有已完成或已关闭的卡片才能归档。请先评论 \`/lane done\` 或关闭议题。`,
     noWorkspace: md`此卡片没有可保留的工作区。`,
     personOnly: md`卡片只能由人来标记完成。`,
-    notReviewable: md`卡片只有经过交接才会进入审查，因此已被移回原处。`,
+    notReviewable: md`卡片已被移回原处。只有当卡片有打开的拉取请求、议题未关闭且没有在运行时，才能把它移到待审查。`,
     severalCommands: md`该评论包含多条命令，因此一条也没有执行。每条评论请只写一条命令。`,
   },
   helpHeader: ["命令", "作用"],
