@@ -1,6 +1,6 @@
 import type { OperatorConfig } from "../config/operator.ts";
 import { laneLimit } from "./model/lanes.ts";
-import { EVERY_LANE, isActive, type Pause } from "./model/pause.ts";
+import { EVERY_LANE, listActive, type Pause } from "./model/pause.ts";
 import { because, type Reason } from "./model/reason.ts";
 import type { CardId } from "./model/repository.ts";
 import { findReachedCap, type Spend } from "./model/usage.ts";
@@ -37,7 +37,7 @@ export function admit(queue: QueueEntry[], capacity: Capacity, config: OperatorC
   const state: Capacity = {
     ...capacity,
     lastStarts: { ...capacity.lastStarts },
-    pauses: capacity.pauses.filter((pause) => isActive(pause, now)),
+    pauses: listActive(capacity.pauses, now),
   };
   const admissions: Admission[] = [];
   let waiting = sortQueue(queue, state);
@@ -98,8 +98,10 @@ function findUnavailability(
 ): Reason | null {
   if (state.pauses.some((pause) => pause.lane === EVERY_LANE)) return because("paused");
   const pause = state.pauses.find((each) => lanes.includes(each.lane));
-  if (pause)
-    return because("lanePaused", { lane: pause.lane, cause: pause.cause, detail: pause.detail, until: pause.until });
+  if (pause) {
+    const { since, ...params } = pause;
+    return because("lanePaused", params);
+  }
   const unserved = lanes.find((lane) => state.unservedLanes.includes(lane));
   if (unserved) return because("noWorker", { lane: unserved });
   if (state.lowDisk) return because("lowDisk");

@@ -36,18 +36,21 @@ function passOptionsToSubcommand(board: Command, subcommand: Command): void {
 async function showBoard(options: BoardOptions): Promise<void> {
   const { findRepository, withStore } = await import("./records.ts");
   const { readBoard } = await import("../reports/cards.ts");
-  const { activePauses } = await import("../reports/lanes.ts");
+  const { activePauses, describeHolds, findSpentBudget } = await import("../reports/lanes.ts");
   const { listSchedules } = await import("../reports/schedules.ts");
   const { formatBoard, formatSchedules } = await import("./card-text.ts");
   const { printPlainJson } = await import("./terminal.ts");
 
-  await withStore(options, (store) => {
+  await withStore(options, (store, config) => {
     const now = Date.now();
     const repositoryId = options.repo === undefined ? undefined : findRepository(store, options.repo).id;
     const columns = readBoard(store, { repositoryId, limit: options.limit }, now);
     const pauses = activePauses(store, now);
     const schedules = listSchedules(store, repositoryId);
-    if (options.json) printPlainJson({ columns, pauses, schedules });
-    else console.log([formatBoard(columns, pauses, now), ...formatSchedules(schedules)].join("\n\n"));
+    if (options.json) printPlainJson({ columns, pauses, spentBudget: findSpentBudget(store, config, now), schedules });
+    else
+      console.log(
+        [formatBoard(columns, describeHolds(store, config, now)), ...formatSchedules(schedules)].join("\n\n"),
+      );
   });
 }

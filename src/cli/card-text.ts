@@ -1,8 +1,6 @@
-import type { Pause } from "../board/model/pause.ts";
 import { formatLocalTime } from "../config/schedule.ts";
 import type { BoardColumn, CardDetail, CardSummary } from "../reports/cards.ts";
 import { formatMoment, formatSeconds } from "../reports/figures.ts";
-import { describePause } from "../reports/lanes.ts";
 import { columnTitle, describeStack, pullRequestUrl, reference } from "../reports/names.ts";
 import type { ScheduleSummary } from "../reports/schedules.ts";
 import { plainLine } from "../reports/text.ts";
@@ -13,8 +11,8 @@ const NARROWEST_CELL = 12;
 /** A row's indent, and the gaps between its four cells. */
 const SPACING = 4 * GAP;
 
-export function formatBoard(columns: BoardColumn[], pauses: Pause[], now: number): string {
-  const notices = pauses.map((pause) => paint("yellow", describePause(pause, now)));
+export function formatBoard(columns: BoardColumn[], holds: string[]): string {
+  const notices = holds.map((text) => paint("yellow", text));
   const cards = columns.flatMap((column) => column.cards);
   if (cards.length === 0) {
     return [...notices, 'No cards yet. Add a lane:NAME label to an issue, or comment "/lane run NAME" on it.'].join(
@@ -46,8 +44,8 @@ function rowsOf(cards: CardSummary[]): Cell[][] {
 }
 
 function noteOf({ liveRun, why }: CardSummary): string {
-  if (!liveRun?.progress?.activity) return why;
-  return `${formatSeconds(liveRun.seconds)}: ${liveRun.progress.activity}`;
+  if (liveRun?.outcome !== "running") return why;
+  return `${formatSeconds(liveRun.seconds)}: ${liveRun.progress?.activity || why}`;
 }
 
 /** One section, or none where there is no schedule. */

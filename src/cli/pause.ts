@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import { EVERY_LANE, type Pause } from "../board/model/pause.ts";
+import { EVERY_LANE, pauseByOperator } from "../board/model/pause.ts";
 import { type ConfigOptions, configOption, type JsonOptions, jsonOption } from "./options.ts";
 
 interface PauseOptions extends ConfigOptions, JsonOptions {
@@ -24,7 +24,8 @@ async function pause(written: string | undefined, options: PauseOptions): Promis
   await withStore(options, (store, config) => {
     const now = Date.now();
     const lane = written === undefined ? EVERY_LANE : findLane(config, written);
-    const made: Pause = { lane, cause: "operator", detail: options.reason ?? "", since: now, until: null };
+    const last = store.pauses.all().find((each) => each.lane === lane);
+    const made = pauseByOperator(lane, options.reason ?? "", last, now);
     store.pauses.set(made);
     if (options.json) printPlainJson({ pauses: activePauses(store, now) });
     else console.log(paint("yellow", describePause(made, now)));

@@ -2,9 +2,10 @@ import { styleText } from "node:util";
 import Table from "cli-table3";
 import stringWidth from "string-width";
 import type { Column } from "../board/model/column.ts";
-import { formatDollars, formatRelative, formatSeconds, UNKNOWN } from "../reports/figures.ts";
+import { formatRelative, formatSeconds, UNKNOWN } from "../reports/figures.ts";
+import type { LanePart } from "../reports/lane-parts.ts";
 import { reference } from "../reports/names.ts";
-import { countSteers, type RunSummary } from "../reports/runs.ts";
+import { countSteers, formatCost, type RunSummary } from "../reports/runs.ts";
 import { plainLine, stripControls } from "../reports/text.ts";
 import { printJson } from "./options.ts";
 
@@ -75,7 +76,12 @@ export function align(rows: Cell[][]): string[] {
 
 export function formatRuns(runs: RunSummary[], now: number): string {
   const head = ["RUN", "CARD", "LANE", "PURPOSE", "OUTCOME", "STARTED", "TIME", "COST", "LINES"];
-  const rows = runs.map((run): Cell[] => [
+  const rows = runs.flatMap((run) => [rowOfRun(run, now), ...run.otherLanes.map(rowOfPart)]);
+  return align([head.map((text): Cell => ({ text, style: "dim" })), ...rows]).join("\n");
+}
+
+function rowOfRun(run: RunSummary, now: number): Cell[] {
+  return [
     run.id,
     reference(run),
     run.lane,
@@ -83,10 +89,25 @@ export function formatRuns(runs: RunSummary[], now: number): string {
     { text: run.outcome, style: OUTCOME_STYLES[run.outcome] },
     formatRelative(run.startedAt, now),
     formatSeconds(run.seconds),
-    formatDollars(run.dollars),
+    formatCost(run),
     run.lines ? `+${run.lines.added} -${run.lines.removed}` : UNKNOWN,
-  ]);
-  return align([head.map((text): Cell => ({ text, style: "dim" })), ...rows]).join("\n");
+  ];
+}
+
+function rowOfPart(part: LanePart): Cell[] {
+  const { lane, purpose, outcome, seconds } = part;
+  const ending: Cell = { text: outcome, style: OUTCOME_STYLES[outcome] };
+  return [
+    "",
+    { text: "  with", style: "dim" },
+    lane,
+    purpose,
+    ending,
+    "",
+    formatSeconds(seconds),
+    formatCost(part),
+    "",
+  ];
 }
 
 /** JSON escapes only some control codes, and `jq -r` would bring even those back. */

@@ -180,7 +180,7 @@ export class Driver {
   async *#try(run: Run, step: Exclude<Step, { kind: "job" }>): AsyncGenerator<Task> {
     const { store, config, secrets, closing, log } = this.#needs;
     const signal = this.#signalOf(run, step);
-    const record = (change: Partial<Pick<Step, "error"> & { result: unknown }>): void => {
+    const record = (change: Partial<Pick<Step, "error" | "endedAt"> & { result: unknown }>): void => {
       if (!closing.aborted) store.runs.updateStep(run.id, step, (stored) => Object.assign(stored, change));
     };
     try {
@@ -188,6 +188,7 @@ export class Driver {
       // Not everything that a step waits for can be interrupted. What is left behind is safe to repeat, and so to abandon.
       record({
         result: await abortable(performStep(this.#needs, run, step, signal), signal),
+        endedAt: Date.now(),
         error: undefined,
       });
       return;

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { type CheckJob, type CheckResult, type CheckWork, foundPortTaken, type JobResult } from "../board/model/job.ts";
+import { nameCheck } from "../board/model/phase.ts";
 import type { KeptCheck } from "../store/checks.ts";
 import type { Needs } from "./services.ts";
 
@@ -51,9 +52,8 @@ export function addKeptChecks({ logs }: Needs<"logs">, job: CheckJob, result: Jo
     .filter((each) => !result.checks.some(({ name }) => name === each.result.name))
     .map(({ runId, result: check }): CheckResult => {
       const isOwn = runId === job.runId;
-      const subject = { change: "", base: " on the base", proof: " without the change" }[job.work.purpose ?? "change"];
-      const note = `Check ${check.name}${subject}: ${check.status}, as measured ${isOwn ? "ahead" : `by run ${runId}`}`;
-      logs.append(job.runId, `[laneway] ${note}\n${check.output && `${check.output}\n`}`);
+      const note = `${nameCheck(check.name, job.work.purpose)}: ${check.status}, as measured ${isOwn ? "ahead" : `by run ${runId}`}`;
+      logs.append(job.runId, `[laneway] ${note}\n${check.output && `${check.output}\n`}`, job);
       return isOwn ? check : { ...check, reused: true };
     });
   return { ...result, checks: [...result.checks, ...added] };

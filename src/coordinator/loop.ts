@@ -184,8 +184,11 @@ export class Coordinator {
       const blocked = store.cards.inColumn("blocked").filter(({ state }) => state.kind === "queued");
       const unfinished = [...live, ...store.cards.queued(), ...blocked, ...store.outbox.cards()];
       // A restart is how an operator says that a lane's program or login has been put right.
-      for (const { lane, cause } of store.pauses.all())
-        if (cause === "misconfigured" || cause === "signed-out") store.pauses.lift(lane);
+      const mended = ["misconfigured", "signed-out"];
+      for (const { trouble, ...pause } of store.pauses.all()) {
+        if (mended.includes(pause.cause)) store.pauses.lift(pause.lane);
+        else if (trouble && mended.includes(trouble.cause)) store.pauses.set(pause);
+      }
       hastenRetries(store, store.problems.all());
       for (const repository of store.repositories.all()) syncSchedules(store, repository);
       for (const card of unfinished) requestRead(store, card);

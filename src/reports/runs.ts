@@ -1,26 +1,31 @@
-import type { ListedSteer, Outcome } from "../board/model/handoff.ts";
+import type { ListedSteer } from "../board/model/handoff.ts";
 import type { Progress } from "../board/model/job.ts";
 import type { CardId } from "../board/model/repository.ts";
 import type { Purpose } from "../board/model/request.ts";
-import { describeSteers, listJobs, measureSpend, pendingSlot, type Run, sumUsage } from "../board/model/run.ts";
-import { addUsage } from "../board/model/usage.ts";
+import { describeSteers, listJobs, type Run } from "../board/model/run.ts";
 import type { Store } from "../store/index.ts";
+import { formatDollars } from "./figures.ts";
+import { divideByLane, type LanePart, measureSeconds, measureUsage, type RunOutcome } from "./lane-parts.ts";
 import { type CardName, cardNamer } from "./names.ts";
 
 export interface RunSummary extends CardName {
   id: string;
   title: string;
+  /** The lane that did what the run was for: a race's winner, a review's reviewer, or the one that took over. */
   lane: string;
   purpose: Purpose;
   attempt: number;
-  /** A live run is `queued` while it waits for a lane, as when its own is paused. */
-  outcome: Outcome | "queued" | "running";
+  outcome: RunOutcome;
+  /** The run's time and cost include theirs. */
+  otherLanes: LanePart[];
   startedAt: number;
   endedAt: number | null;
   /** Time in lanes, set-up and checks; waiting for a turn or for GitHub does not count. */
   seconds: number;
   dollars: number | null;
   tokens: number | null;
+  /** Some of its agents reported nothing, so the cost and the tokens are lower bounds. */
+  partial: boolean;
   lines: { added: number; removed: number } | null;
   steers: ListedSteer[];
   /** What a live run did last. */
@@ -30,7 +35,9 @@ export interface RunSummary extends CardName {
 export interface RunFilter {
   limit: number;
   since?: number;
+  /** With both, it is that lane's own part which must have the outcome. */
   lane?: string;
+  outcome?: RunOutcome;
   card?: CardId;
   live?: boolean;
 }
@@ -40,8 +47,9 @@ export function listRuns(store: Store, filter: RunFilter, now: number): RunSumma
   const name = cardNamer(store);
   const found: RunSummary[] = [];
   for (const run of candidates(store, filter)) {
-    if (!matches(run, filter)) continue;
-    found.push(summarizeRun(run, name(run), now));
+    if (run.startedAt < (filter.since ?? 0) || (filter.live && run.endedAt !== null)) continue;
+    const summary = summarizeRun(run, name(run), now);
+    if (hasPart(summary, filter)) found.push(summary);
     if (found.length >= filter.limit) break;
   }
   return found;
@@ -53,9 +61,10 @@ function candidates(store: Store, filter: RunFilter): Iterable<Run> {
   return store.runs.since(filter.since ?? 0);
 }
 
-function matches(run: Run, { since = 0, lane, live }: RunFilter): boolean {
-  if (run.startedAt < since || (live && run.endedAt !== null)) return false;
-  return lane === undefined || getLane(run) === lane || run.inputs.lanes.includes(lane);
+export function hasPart(run: RunSummary, { lane, outcome }: Pick<RunFilter, "lane" | "outcome">): boolean {
+  return [run, ...run.otherLanes].some(
+    (part) => part.lane === (lane ?? part.lane) && part.outcome === (outcome ?? part.outcome),
+  );
 }
 
 /** The lane that did the work, which after a failover or a race is not the one that was asked. */
@@ -65,27 +74,31 @@ export function getLane(run: Run): string {
 
 export function summarizeRun(run: Run, name: CardName, now: number): RunSummary {
   const handoff = run.conclusion?.handoff;
-  const running = progressOf(run);
-  const usage = handoff?.usage ?? running.map((progress) => progress.usage).reduce(addUsage, sumUsage(listJobs(run)));
+  const jobs = listJobs(run);
+  const usage = handoff?.usage ?? measureUsage(run, jobs);
   const countsTokens = usage.inputTokens !== null || usage.outputTokens !== null;
   return {
     id: run.id,
     ...name,
     title: run.inputs.prompt.title,
-    lane: getLane(run),
+    ...divideByLane(run, now),
     purpose: run.inputs.request.purpose,
     attempt: run.inputs.request.attempt,
-    outcome: handoff?.outcome ?? (pendingSlot(run) ? "queued" : "running"),
     startedAt: run.startedAt,
     endedAt: run.endedAt,
-    seconds: handoff?.usage.seconds ?? Math.round(measureSpend(run, now).time / 1000),
+    seconds: handoff?.usage.seconds ?? Math.round(measureSeconds(jobs, now)),
     dollars: usage.dollars,
     tokens: countsTokens ? (usage.inputTokens ?? 0) + (usage.outputTokens ?? 0) : null,
+    partial: usage.partial ?? false,
     lines:
       handoff && handoff.totals.files > 0 ? { added: handoff.totals.added, removed: handoff.totals.removed } : null,
     steers: describeSteers(run),
-    progress: handoff ? null : (running.at(-1) ?? null),
+    progress: handoff ? null : (progressOf(run).at(-1) ?? null),
   };
+}
+
+export function formatCost({ dollars, partial = false }: { dollars: number | null; partial?: boolean }): string {
+  return partial && dollars !== null ? `at least ${formatDollars(dollars)}` : formatDollars(dollars);
 }
 
 /** What follows a run's purpose in a list: nothing, or as in ", 2 steers". */

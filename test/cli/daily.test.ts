@@ -56,7 +56,7 @@ afterEach(() => vi.restoreAllMocks());
 describe("the daily commands", () => {
   it("print the board from the built program, while another process has the store open", () => {
     const board = sampleBoard();
-    board.running(3, { title: "添加购物车" });
+    board.running(3, { title: "添加购物车" }, {}, 90 * 60_000);
     board.card(4, { column: "review", lane: "claude", reason: because("review", { pullRequest: 9 }) });
     for (const issue of [1, 2]) board.card(issue, { repositoryId: SITE });
 
@@ -71,7 +71,7 @@ describe("the daily commands", () => {
       Ready (0)
 
       Running (1)
-        acme/shop#3  添加购物车  codex   1m 30s: Reading files
+        acme/shop#3  添加购物车  codex   1h 30m: Reading files
 
       Review required (1)
         acme/shop#4  Task 4      claude  Pull request #9 awaits review.

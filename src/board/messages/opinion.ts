@@ -1,6 +1,6 @@
 import type { Write } from "../model/effect.ts";
 import type { Opinion } from "../model/handoff.ts";
-import type { ReviewFinding } from "../model/report.ts";
+import { isOpinion, type ReviewFinding } from "../model/report.ts";
 import type { Conclusion } from "../model/run.ts";
 import { bullets, clip, code, join, type Markdown, md, paragraphs, phrase, quote } from "../text/markdown.ts";
 import { type Catalogue, catalogue } from "./catalogue.ts";
@@ -13,12 +13,8 @@ type ReviewText = Omit<Extract<Write, { type: "review" }>, "number" | "commit">;
 const MOST_INLINE_COMMENTS = 30;
 const INLINE_LIMIT = 4000;
 
-function wasGiven({ verdict, summary, findings, criteria }: Opinion): boolean {
-  return (verdict ?? summary ?? findings ?? criteria) !== undefined;
-}
-
 export function opinionLine(opinion: Opinion, words: Words): Markdown {
-  if (!wasGiven(opinion)) return words.noOpinion(opinion.lane);
+  if (!isOpinion(opinion)) return words.noOpinion(opinion.lane);
   const { lane, verdict, findings = [], sentBack } = opinion;
   const asks = verdict === "request-changes" && words.asksForChanges;
   return join([words.opinion(lane, findings.length), asks, sentBack && words.sentBack], " ");
@@ -27,7 +23,7 @@ export function opinionLine(opinion: Opinion, words: Words): Markdown {
 /** A commenting review. GitHub takes inline comments only on the diff, so other findings go in the body. */
 export function opinionReview(whole: HandoffDetails, diffLines: Conclusion["diffLines"]): ReviewText | null {
   const { opinion, runId } = whole.handoff;
-  if (!opinion || !wasGiven(opinion)) return null;
+  if (!opinion || !isOpinion(opinion)) return null;
   const words = catalogue(whole.language).handoff;
   const marker = noteMarker(`opinion:${runId}`);
 

@@ -136,7 +136,7 @@ export function isFailing(check: Check): boolean {
   return (check.status === "failed" || check.status === "timed-out") && !check.failsOnBase;
 }
 
-export function asksForChanges({ verdict, findings = [] }: Opinion): boolean {
+export function asksForChanges({ verdict, findings = [] }: Pick<Opinion, "verdict" | "findings">): boolean {
   return verdict === undefined ? findings.length > 0 : verdict === "request-changes";
 }
 

@@ -4,19 +4,49 @@ import { LANE_TROUBLES, type LaneTrouble } from "./job.ts";
 /** The `lane` of a pause that holds every lane. */
 export const EVERY_LANE = "*";
 
-export const pauseSchema = z.object({
-  lane: z.string(),
-  cause: z.enum([...LANE_TROUBLES, "operator"]),
+const troubleSchema = z.object({
+  cause: z.enum(LANE_TROUBLES),
   detail: z.string(),
-  since: z.number(),
   /** Null where only a person lifts it. */
   until: z.number().nullable(),
 });
 
+export const pauseSchema = troubleSchema.extend({
+  lane: z.string(),
+  cause: z.enum([...LANE_TROUBLES, "operator"]),
+  since: z.number(),
+  /** On the operator's pause: what would hold the lane without it. */
+  trouble: troubleSchema.optional(),
+});
+
 export type Pause = z.infer<typeof pauseSchema>;
 
-export function isActive(pause: Pause, now: number): boolean {
-  return pause.until === null || pause.until > now;
+export function isActive({ until }: Pick<Pause, "until">, now: number): boolean {
+  return until === null || until > now;
+}
+
+/** The pauses that hold now, without any trouble that has lapsed. */
+export function listActive(pauses: Pause[], now: number): Pause[] {
+  return pauses
+    .filter((pause) => isActive(pause, now))
+    .map(({ trouble, ...pause }) => (trouble && isActive(trouble, now) ? { ...pause, trouble } : pause));
+}
+
+/** The operator's pause takes the place of the lane's last one, and keeps its cause. */
+export function pauseByOperator(lane: string, detail: string, last: Pause | undefined, now: number): Pause {
+  const trouble = last && findTrouble(last);
+  return {
+    lane,
+    cause: "operator",
+    detail,
+    since: now,
+    until: null,
+    ...(trouble && isActive(trouble, now) && { trouble }),
+  };
+}
+
+function findTrouble({ cause, detail, until, trouble }: Pause): Pause["trouble"] {
+  return cause === "operator" ? trouble : { cause, detail, until };
 }
 
 const LONGEST_GUESS_MS = 60 * 60_000;
@@ -30,6 +60,8 @@ export function planPause(
   now: number,
 ): Pause {
   const { lane, cause, retryAt } = trouble;
+  if (last?.cause === "operator")
+    return { ...last, trouble: findTrouble(planPause(trouble, undefined, firstPauseMs, now)) };
   // Runs that were already under way meet the same trouble, which is no reason to pause for longer.
   if (last && isActive(last, now) && (last.until === null || cause === "rate-limited")) return last;
   const doubled = last?.until ? Math.min(2 * (last.until - last.since), LONGEST_GUESS_MS) : 0;

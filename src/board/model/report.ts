@@ -33,3 +33,8 @@ export const reportSchema = z.object({
 export type Report = z.infer<typeof reportSchema>;
 export type Subtask = z.infer<typeof subtaskSchema>;
 export type ReviewFinding = z.infer<typeof findingSchema>;
+
+/** Whether a reviewer said anything at all about the change. */
+export function isOpinion({ verdict, summary, findings, criteria }: Report): boolean {
+  return (verdict ?? summary ?? findings ?? criteria) !== undefined;
+}

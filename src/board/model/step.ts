@@ -67,6 +67,8 @@ const recordSchema = z.object({
   name: z.string(),
   /** When it was first handed out. A job that has this and no result is recovered, never run again. */
   startedAt: z.number().optional(),
+  /** When a step that is not a job got its result. A job's result says how long it took. */
+  endedAt: z.number().optional(),
   /** A running job's latest checkpoint. */
   checkpoint: z.string().optional(),
   /** What a running job is doing, once it has its workspace. */

@@ -1,7 +1,7 @@
 import { asksForChanges, type Opinion } from "../model/handoff.ts";
 import { onlyLooks } from "../model/inputs.ts";
 import { isLaneTrouble } from "../model/job.ts";
-import type { Report } from "../model/report.ts";
+import { isOpinion, type Report } from "../model/report.ts";
 import type { Conclusion } from "../model/run.ts";
 import { bulleted } from "../prompt/sections.ts";
 import { buildReviewTask, REVIEW_DIFF_LIMIT } from "../prompt/task.ts";
@@ -81,8 +81,8 @@ export function* requestOpinion(
 }
 
 function readOpinion(report: Report, lane: string, criteria: string[]): Opinion | null {
+  if (!isOpinion(report)) return null;
   const { verdict, summary } = report;
-  if ((verdict ?? summary ?? report.findings ?? report.criteria) === undefined) return null;
   const findings = report.findings?.map((finding) => ({ ...finding, path: finding.path?.replace(/^\.\//, "") }));
   return { lane, sentBack: false, verdict, summary, findings, criteria: matchCriteria(criteria, report) };
 }

@@ -102,7 +102,7 @@ export class RemoteJob {
     if (fence.checkpoint === this.#fence.checkpoint) this.#fence = fence;
     else this.#save(fence);
 
-    if (log !== "") this.#options.logs.append(this.job.runId, log);
+    if (log !== "") this.#options.logs.append(this.job.runId, log, this.job);
     for (const event of events) {
       this.#options.listener(event.type === "started" ? { ...event, worker: fence.worker } : event);
     }
@@ -144,7 +144,7 @@ export class RemoteJob {
     const deadline = this.#lastRequestAt + REPORT_TIMEOUT_MS[this.#fence.ending];
     if (Date.now() < Math.min(deadline, this.#stoppedAt + LONGEST_STOP_MS)) return;
     const detail = `Worker ${this.worker} was lost before the step ended.`;
-    this.#options.logs.append(this.job.runId, `[laneway] ${detail}\n`);
+    this.#options.logs.append(this.job.runId, `[laneway] ${detail}\n`, this.job);
     this.report(createBareResult("interrupted", detail));
   }
 
@@ -159,7 +159,7 @@ export class RemoteJob {
     if (this.#hasExplainedWait) return;
     this.#hasExplainedWait = true;
     const progress = { activity, activeAt: Date.now(), checklist: [], usage: this.#fence?.usage ?? UNKNOWN_USAGE };
-    this.#options.logs.append(this.job.runId, `[laneway] ${activity}\n`);
+    this.#options.logs.append(this.job.runId, `[laneway] ${activity}\n`, this.job);
     this.#options.listener({ type: "progress", progress });
   }
 

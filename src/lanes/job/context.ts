@@ -72,7 +72,7 @@ export function createContext(
   stopped: AbortSignal,
   folder: string = join(getJobsFolder(services.config), job.id),
 ): JobContext {
-  const log = new JobLog(job.runId, job.background ? { append(): void {} } : services.logs, services.secrets);
+  const log = new JobLog(job, job.background ? { append(): void {} } : services.logs, services.secrets);
   const overdue = new AbortController();
   const giveUp = (): void => overdue.abort(new Error(`It took more than ${SAVE_SECONDS} seconds after the stop.`));
   stopped.addEventListener("abort", () => setTimeout(giveUp, SAVE_SECONDS * 1000).unref());

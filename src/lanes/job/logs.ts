@@ -1,6 +1,8 @@
 import { appendFileSync, closeSync, ftruncateSync, mkdirSync, openSync, readSync, statSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
+import type { Job } from "../../board/model/job.ts";
+import { titleJob } from "../../board/model/phase.ts";
 import type { Secrets } from "../../secrets.ts";
 import { appendToTail, LineBuffer } from "../process/lines.ts";
 
@@ -9,12 +11,16 @@ const MEGABYTE = 1024 * 1024;
 const LARGEST_LOG = 8 * MEGABYTE;
 const KEPT_AT_EACH_END = MEGABYTE;
 const GAP = "\n[The log grew too large, so output is left out here.]\n";
+/** Far more than can be live. Forgetting which job wrote last costs only a repeated heading. */
+const MOST_RUNS_REMEMBERED = 1000;
 
 /** The readable log of each run. */
 export class RunLogs {
   readonly #folder: string;
   readonly #secrets: Secrets;
   readonly #unfinished = new Map<string, LineBuffer>();
+  /** The job that wrote last to each run's log. */
+  readonly #writers = new Map<string, string>();
 
   constructor(dataDir: string, secrets: Secrets) {
     this.#folder = join(dataDir, "logs");
@@ -26,8 +32,11 @@ export class RunLogs {
     return join(this.#folder, `${runId}.log`);
   }
 
-  /** Text reaches the file a whole line at a time, so that a secret split between two appends is still removed. */
-  append(runId: string, text: string): void {
+  /**
+   * Text reaches the file a whole line at a time, so that a secret split between two appends is still removed. A job's
+   * text gets a heading wherever it follows another's, which in a race is again and again.
+   */
+  append(runId: string, text: string, job?: Job): void {
     const buffer = this.#unfinished.get(runId) ?? new LineBuffer();
     const lines = buffer.push(text);
     if (buffer.isEmpty) this.#unfinished.delete(runId);
@@ -36,12 +45,20 @@ export class RunLogs {
 
     try {
       const path = this.path(runId);
-      appendFileSync(path, this.#secrets.redact(lines), { mode: 0o600 });
+      appendFileSync(path, this.#headPart(job) + this.#secrets.redact(lines), { mode: 0o600 });
       const { size } = statSync(path);
       if (size > LARGEST_LOG) dropMiddle(path, size);
     } catch {
       // A full disk may cost the log, but not the run: its result carries the end of the output as well.
     }
+  }
+
+  #headPart(job: Job | undefined): string {
+    if (!job || this.#writers.get(job.runId) === job.id) return "";
+    if (this.#writers.size >= MOST_RUNS_REMEMBERED) this.#writers.clear();
+    this.#writers.set(job.runId, job.id);
+    const { title, aim } = titleJob(job);
+    return `[laneway] == ${title}${job.lane && ` (${job.lane})`}: ${aim} ==\n`;
   }
 }
 
@@ -66,7 +83,7 @@ export class JobLog {
   #tail = "";
 
   constructor(
-    private readonly runId: string,
+    private readonly job: Job,
     private readonly logs: Pick<RunLogs, "append">,
     private readonly secrets: Secrets,
   ) {}
@@ -78,13 +95,13 @@ export class JobLog {
   /** Writes whole lines, and returns them as they may be shown: without colours or secrets. */
   write(lines: string): string {
     const shown = this.secrets.redact(stripVTControlCharacters(lines));
-    this.logs.append(this.runId, shown);
+    this.logs.append(this.job.runId, shown, this.job);
     this.#tail = appendToTail(this.#tail, shown, TAIL_LENGTH);
     return shown;
   }
 
   /** A line of Laneway's own. It stays out of the tail, which is the programs' output. */
   note(text: string): void {
-    this.logs.append(this.runId, `[laneway] ${text}\n`);
+    this.logs.append(this.job.runId, `[laneway] ${text}\n`, this.job);
   }
 }

@@ -1,5 +1,6 @@
 import { describeGrant, describeHidden, type MissingGrant } from "../../board/model/grant.ts";
 import type { CheckResult, CheckWork, Job, JobResult } from "../../board/model/job.ts";
+import { nameCheck } from "../../board/model/phase.ts";
 import { UNKNOWN_USAGE } from "../../board/model/usage.ts";
 import { pickFailure } from "../../board/text/failures.ts";
 import { clipStart } from "../../board/text/markdown.ts";
@@ -85,7 +86,7 @@ export async function runChecks(context: OpenJob, work: CheckWork): Promise<Part
     for (const check of work.checks) {
       const startedAt = Date.now();
       progress = { ...progress, activity: `$ ${check.command}`, activeAt: startedAt };
-      context.log.note(`Check ${check.name}: ${check.command}`);
+      context.log.note(`${nameCheck(check.name, work.purpose)}: ${check.command}`);
       const { status, cutoff, output, ...said } = await runShell(context, check, { variables: [], network });
       if (cutoff && cutoff.ending !== "timed-out") return { ...cutoff, checks };
 
@@ -93,7 +94,7 @@ export async function runChecks(context: OpenJob, work: CheckWork): Promise<Part
       const seconds = (Date.now() - startedAt) / 1000;
       const verdict = cutoff ? "timed-out" : unlessLate;
       checks.push({ name: check.name, status: verdict, seconds, ...said, ...summarizeOutput(verdict, output) });
-      context.log.note(`Check ${check.name}: ${cutoff ? "timed out" : unlessLate}`);
+      context.log.note(`${nameCheck(check.name, work.purpose)}: ${cutoff ? "timed out" : unlessLate}`);
     }
     return { ending: "completed", detail: "", checks };
   } finally {

@@ -36,6 +36,7 @@ const REASON_VARIANTS = {
   lanePaused: [
     { cause: "rate-limited" },
     ...["signed-out", "out-of-credit", "misconfigured", "operator"].map((cause) => ({ cause, until: null })),
+    { cause: "operator", until: null, trouble: { cause: "out-of-credit" } },
   ],
   dayBudget: CAPS,
   cardBudget: CAPS,

@@ -127,7 +127,7 @@ export const reasons: ReasonTexts = {
   lanePaused: (p) =>
     p.cause === "operator"
       ? said(
-          md`The operator paused lane ${code(p.lane)}. ${phrase(p.detail)}`,
+          md`The operator paused lane ${code(p.lane)}.${p.trouble && md` It is also paused because ${PAUSES[p.trouble.cause]}.`} ${phrase(p.detail)}`,
           md`Ask the operator to run ${code(`laneway resume ${p.lane}`)}.`,
         )
       : said(

@@ -111,7 +111,7 @@ export const reasons: Catalogue["reasons"] = {
   lanePaused: (p) =>
     p.cause === "operator"
       ? said(
-          md`运维人员暂停了通道 ${code(p.lane)}。${phrase(p.detail)}`,
+          md`运维人员暂停了通道 ${code(p.lane)}。${p.trouble && md`此外，${PAUSES[p.trouble.cause]}。`}${phrase(p.detail)}`,
           md`请运维人员运行 ${code(`laneway resume ${p.lane}`)}。`,
         )
       : said(
