@@ -40,7 +40,7 @@ async function boardInit(repository: string, options: BoardInitOptions): Promise
 
 export function createBoardInitCommand(): Command {
   return new Command("init")
-    .description("create a repository's labels and project, or add what they lack, and suggest its config")
+    .description("create or complete a repository's labels and project, and suggest its config")
     .argument("<repository>", "OWNER/REPO", parseRepositoryName)
     .option("--dry-run", "say what would change, and change nothing")
     .addOption(configOption())

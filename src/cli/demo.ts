@@ -37,7 +37,9 @@ async function requireGit(): Promise<void> {
 async function demo(options: DemoOptions): Promise<void> {
   const { agent, repo, task, serve = false, sandbox } = options;
   if (agent === undefined && AGENT_OPTIONS.some((name) => options[name] !== undefined)) {
-    throw new Error("The demo's script knows only its own sample. Name your agent too, as in --agent codex.");
+    throw new Error(
+      "The demo's script works only on its own sample repository. Name your agent too, as in --agent codex.",
+    );
   }
   if ((repo !== undefined || task !== undefined) && !task?.trim()) throw new Error('Say what to do with --task "…".');
   await requireGit();
@@ -52,7 +54,10 @@ async function demo(options: DemoOptions): Promise<void> {
 }
 
 export function createDemoCommand(): Command {
-  const billing = new Option("--billing <mode>", "who pays; by default an API key if one is set, else a subscription");
+  const billing = new Option(
+    "--billing <mode>",
+    "how the agent is paid for (default: an API key if one is set, otherwise a subscription)",
+  );
   return new Command("demo")
     .description("watch an issue become a pull request on a simulated GitHub, with no account")
     .addOption(new Option("--serve", "show a busy sample board on the dashboard, until stopped").conflicts("agent"))

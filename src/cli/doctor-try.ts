@@ -36,7 +36,10 @@ interface Means {
 export async function tryRepository(configFile: string, name: string, show: Means["show"]): Promise<Finding[]> {
   const config = loadOperatorConfig(configFile);
   const environment = loadEnvironment(configFile);
-  if (!serves(config, name)) throw new Error(`${name} is not served. Add it to "serve" in ${configFile}.`);
+  if (!serves(config, name))
+    throw new Error(
+      `${name} is not one of the repositories that Laneway works on. Add it to "serve" in ${configFile}.`,
+    );
   const secrets = new Secrets();
   const connection = await openConnection({ probot: createProbotFor(environment), config, secrets });
   const tokens: GitTokens = ({ installationId, id }, access, rejected) =>

@@ -10,7 +10,7 @@ import {
 
 export function createExplainCommand(): Command {
   return new Command("explain")
-    .description("say which rule holds a card where it is, and what a person can do")
+    .description("say why a card is where it is, and what you can do next")
     .argument("<card>", "OWNER/REPO#N, or the address of its issue or pull request", parseCardName)
     .addOption(jsonOption())
     .addOption(configOption())

@@ -5,7 +5,9 @@ import { configOption, parsePort, parseWebAddress } from "./options.ts";
 
 async function askOnTerminal({ text, usual, flags }: Question): Promise<string> {
   if (!process.stdin.isTTY) {
-    throw new Error(`There is no terminal to ask on: ${text}\nAnswer with ${flags}, or take "${usual}" with --yes.`);
+    throw new Error(
+      `This question needs an answer, and there is no terminal: ${text}\nAnswer with ${flags}, or take "${usual}" with --yes.`,
+    );
   }
   const terminal = createInterface({ input: process.stdin, output: process.stdout });
   try {
@@ -27,7 +29,7 @@ async function init(flags: InitFlags & { yes?: boolean }): Promise<void> {
 
 function parseLogin(text: string): string {
   if (/^[\w-]+$/.test(text)) return text;
-  throw new InvalidArgumentError("Write its login, as in its address on GitHub.");
+  throw new InvalidArgumentError("Write the organization's name as it appears in its address on GitHub.");
 }
 
 export function createInitCommand(): Command {
@@ -41,14 +43,23 @@ export function createInitCommand(): Command {
     .option("--name <name>", "the App's name, which must be unique across GitHub")
     .addOption(webhookUrl.argParser(parseWebAddress))
     .addOption(proxyUrl.argParser(parseWebAddress).conflicts("webhookUrl"))
-    .addOption(new Option("--no-webhooks", "poll, with no public address").conflicts(["webhookUrl", "proxyUrl"]))
+    .addOption(
+      new Option("--no-webhooks", "poll GitHub instead of receiving webhooks, which needs no public address").conflicts(
+        ["webhookUrl", "proxyUrl"],
+      ),
+    )
     .option("--workflows", "let lanes change workflows, which then run with the repository's secrets")
-    .option("--no-workflows", "do not let them")
-    .addOption(new Option("--billing <mode>", "who pays for the agents").choices(["subscription", "api-key"]))
+    .option("--no-workflows", "do not let lanes change workflows")
+    .addOption(new Option("--billing <mode>", "how the agents are paid for").choices(["subscription", "api-key"]))
     .option("--no-sandbox", "run lanes without a sandbox")
     .option("--data-dir <dir>", "where clones, workspaces, logs and the store are kept")
     .option("--api-url <url>", "for Enterprise Server, https://HOST/api/v3", parseWebAddress)
-    .option("--port <number>", "the port of the loopback page, to forward over SSH; 0 takes a free one", parsePort, 0)
-    .option("-y, --yes", "take the usual answer to each question that no flag answers")
+    .option(
+      "--port <number>",
+      "the port of the local registration page, which you can forward over SSH; 0 picks a free port",
+      parsePort,
+      0,
+    )
+    .option("-y, --yes", "use the default answer for each question that no flag answers")
     .action(init);
 }

@@ -14,7 +14,7 @@ const CAPPED = "[The log reached its size limit and was shortened. Its end follo
 export function createLogsCommand(): Command {
   return new Command("logs")
     .description("print a run's log")
-    .argument("[run]", "a run's id, or OWNER/REPO#N for that card's newest run; the newest of all if left out")
+    .argument("[run]", "a run's id, or OWNER/REPO#N for that card's newest run (default: the newest run of any card)")
     .option("-f, --follow", "keep printing until the run ends")
     .option("--json", "print each line as a JSON object")
     .addOption(configOption())
@@ -53,7 +53,8 @@ async function findRun(store: Store, target: string | undefined): Promise<Run> {
   }
   if (!target.includes("/")) {
     const run = store.runs.get(target);
-    if (!run) throw new Error(`There is no run "${target}". "laneway runs" lists them; name a card as OWNER/REPO#N.`);
+    if (!run)
+      throw new Error(`There is no run "${target}". Give an id from "laneway runs", or a card as OWNER/REPO#N.`);
     return run;
   }
   const { findCard } = await import("./records.ts");

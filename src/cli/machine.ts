@@ -20,7 +20,9 @@ export const machine: Machine = {
   checkLimits,
   async tryLane(lane, config, env): ReturnType<Machine["tryLane"]> {
     const sandbox = await createSandbox({ config, hidden: [] }).catch(() => null);
-    return sandbox === null ? "The sandbox must work first." : tryLane(lane, { config, env, sandbox });
+    return sandbox === null
+      ? "The lane cannot be tried until the sandbox works."
+      : tryLane(lane, { config, env, sandbox });
   },
   async findHiddenPrograms(commands, { config, variables, repository }): ReturnType<Machine["findHiddenPrograms"]> {
     const sandbox = await createSandbox({ config, hidden: [] });

@@ -49,6 +49,6 @@ export function findLane(config: OperatorConfig, written: string): string {
   const lane = findLaneName(config, written);
   if (lane !== null) return lane;
   const known = laneNames(config);
-  const fix = known.length > 0 ? suggestion(written, known) : "The operator's file names no lane.";
+  const fix = known.length > 0 ? suggestion(written, known) : "There are no lanes in laneway.yml.";
   throw new Error(`There is no lane "${written}". ${fix}`);
 }

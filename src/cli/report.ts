@@ -16,9 +16,7 @@ interface ReportOptions extends ConfigOptions, JsonOptions {
 
 export function createReportCommand(): Command {
   return new Command("report")
-    .description(
-      "print the retrospective in Markdown: what was merged and at what cost, by lane and task size, with advice",
-    )
+    .description("report in Markdown what was merged and at what cost, by lane and task size, with advice")
     .addOption(sinceOption().default("7d"))
     .addOption(repositoryOption())
     .addOption(jsonOption())

@@ -19,7 +19,7 @@ async function simulate({ dir, webhookUrl, port, latency }: SimulateOptions): Pr
 
 export function createSimulateCommand(): Command {
   return new Command("simulate")
-    .description("serve a simulated GitHub on loopback; the first line printed says how to reach it")
+    .description("run a simulated GitHub on this machine, and print how to reach it on the first line")
     .requiredOption("--dir <dir>", "where its repositories and the App's key are kept")
     .option("--webhook-url <url>", "where it delivers the App's webhooks", parseWebAddress)
     .option("--port <number>", "the port to listen on; by default a free one", parsePort)

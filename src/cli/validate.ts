@@ -52,13 +52,15 @@ async function validate(file: string, options: ValidateOptions): Promise<void> {
 
 export function createValidateCommand(): Command {
   return new Command("validate")
-    .description("check a config file offline, and print its schedules' next times")
+    .description("check a config file offline, and print when its schedules are next due")
     .argument(
       "[file]",
-      "the operator's file, or a repository's .github/laneway.yml",
+      "the operator's laneway.yml, or a repository's .github/laneway.yml",
       process.env.LANEWAY_CONFIG || "laneway.yml",
     )
-    .addOption(new Option("--as <kind>", "the kind of file; by default its folder decides").choices(KINDS))
+    .addOption(
+      new Option("--as <kind>", "the kind of file (default: guessed from the folder that it is in)").choices(KINDS),
+    )
     .addOption(jsonOption())
     .action(validate);
 }

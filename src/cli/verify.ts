@@ -26,7 +26,7 @@ const STYLES: Record<Assumption["status"], Style> = {
 const MARGIN = " ".repeat("unobserved  ".length);
 
 async function askToWrite(): Promise<void> {
-  if (!process.stdin.isTTY) throw new Error("There is no terminal to ask on. Agree with --yes.");
+  if (!process.stdin.isTTY) throw new Error("There is no terminal in which to confirm this. Pass --yes to go ahead.");
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   const answer = await terminal.question("Go on? [no] ").catch(() => "no");
   terminal.close();
@@ -51,11 +51,13 @@ function describeProblems({ assumptions, interrupted, leftOpen }: VerifyReport):
   const named = (status: string): string =>
     assumptions.flatMap((each) => (each.status === status ? each.name : [])).join(", ");
   return [
-    interrupted && "It was stopped before the end.",
+    interrupted && "The test was stopped before it had finished.",
     named("differs") &&
-      `GitHub differs from what Laneway assumes: ${named("differs")}. Please report it, with --json's output.`,
+      `GitHub differs from what Laneway assumes: ${named("differs")}. Please report it, with the output of --json.`,
     named("failed") && `These could not be tried: ${named("failed")}. "laneway doctor" may say why.`,
-    leftOpen.length === 0 ? "All that it opened is closed." : `Close these by hand:\n  ${leftOpen.join("\n  ")}`,
+    leftOpen.length === 0
+      ? "Everything that the test opened has been closed."
+      : `Close these by hand:\n  ${leftOpen.join("\n  ")}`,
   ]
     .filter(Boolean)
     .join("\n");
@@ -77,7 +79,7 @@ async function verifyRepository(repository: string, options: VerifyOptions): Pro
       if (!options.yes) await askToWrite();
       // Until now there was nothing to close, so Ctrl-C could end the process at once.
       void untilStopped().then(() => {
-        console.error("\nClosing what was opened. Another Ctrl-C leaves it open.");
+        console.error("\nClosing what the test opened. Press Ctrl-C again to quit and leave it open.");
         stopping.abort();
       });
     },
@@ -92,10 +94,10 @@ async function verifyRepository(repository: string, options: VerifyOptions): Pro
 
 export function createVerifyCommand(): Command {
   return new Command("verify")
-    .description("try what Laneway assumes of GitHub, on a scratch repository and with no model")
+    .description("test on a scratch repository that GitHub behaves as Laneway expects; no model runs")
     .argument("<repository>", "OWNER/REPO, which must have no cards", parseRepositoryName)
-    .option("--project", "also make a project, and try a drag")
-    .option("-y, --yes", "write without asking, and wait for nobody to drag")
+    .option("--project", "also make a project, and test dragging a card in it")
+    .option("-y, --yes", "do not ask before writing, and do not wait for a person to drag a card")
     .addOption(configOption())
     .addOption(jsonOption())
     .action(verifyRepository);

@@ -18,7 +18,10 @@ export function createWorkerCommand(): Command {
   return new Command("worker")
     .description("run lanes for a coordinator on another machine, until stopped")
     .addOption(configOption())
-    .option("--name <name>", "what cards and the dashboard call it (default: its last name, or one from the host's)")
+    .option(
+      "--name <name>",
+      "the worker's name on cards and the dashboard (default: the name it last used, or one made from the host name)",
+    )
     .addHelpText("after", VARIABLES)
     .action(work);
 }

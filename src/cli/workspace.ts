@@ -19,12 +19,12 @@ export function createWorkspaceCommand(): Command {
     .addCommand(onCard("path", "print where the folder is").action(showPath))
     .addCommand(onCard("ls", "list its files, leaving out .git").action(list))
     .addCommand(
-      onCard("cp", "copy its files, leaving out .git, to where they outlive it")
+      onCard("cp", "copy its files, leaving out .git, so that you still have them after it is deleted")
         .argument("[destination]", "a new or empty folder (default: REPO-N)")
         .action(copy),
     )
     .addCommand(
-      onCard("link", "make a symbolic link to it, which does not keep it from being reclaimed")
+      onCard("link", "make a symbolic link to it; the link does not keep it from being deleted")
         .argument("[destination]", "the link to make (default: REPO-N)")
         .action(link),
     );

@@ -11,13 +11,13 @@ const MAX_FILE_BYTES = 128 * 1024;
 /** Room to share settings among many lanes, and none for aliases that multiply each other. */
 const MAX_ALIASES = 200;
 
-const QUOTE_IT = 'Check the indentation, and put quotes round a value that starts with a symbol or holds ": ".';
+const QUOTE_IT = 'Check the indentation, and put quotes around a value that starts with a symbol or holds ": ".';
 
 const SYNTAX_ADVICE: Partial<Record<YAMLError["code"], string>> = {
   DUPLICATE_KEY: "This key is set twice. Keep one of the two.",
   MULTIPLE_DOCS: 'A second document starts here. Remove the "---" line.',
   TAB_AS_INDENT: "YAML cannot be indented with tabs. Use spaces.",
-  TAG_RESOLVE_FAILED: 'A value that starts with "!" needs quotes round it.',
+  TAG_RESOLVE_FAILED: 'A value that starts with "!" needs quotes around it.',
 };
 
 /** What comes along when YAML is copied from a web page. The parser's own error would only puzzle. */
@@ -76,7 +76,8 @@ function syntaxFault(document: Document): Fault | null {
     },
     Alias(_key, alias): void {
       if (anchors.has(alias.source)) return;
-      const message = 'This names no anchor. A value that starts with "*" needs quotes round it.';
+      const message =
+        'YAML reads this as an alias, but there is no such anchor. A value that starts with "*" needs quotes around it.';
       fault ??= { offset: alias.range?.[0] ?? 0, message };
     },
   });
@@ -89,7 +90,7 @@ function cutTemplateFault(document: Document): Fault | null {
   visit(document, {
     Scalar(_key, { type, comment, range }): void {
       if (type !== "PLAIN" || !comment?.startsWith("{")) return;
-      fault ??= { offset: range?.[0] ?? 0, message: 'The "#" here starts a comment. Put quotes round the value.' };
+      fault ??= { offset: range?.[0] ?? 0, message: 'The "#" here starts a comment. Put quotes around the value.' };
     },
   });
   return fault;

@@ -26,7 +26,10 @@ export const environmentSchema = z.object({
     .optional()
     .describe("The App's key: PEM text, with real or `\\n` line breaks, or its base64."),
   PRIVATE_KEY_PATH: z.string().optional().describe("The file that holds the App's key, in place of `PRIVATE_KEY`."),
-  WEBHOOK_SECRET: z.string().optional().describe("What GitHub signs webhooks with. Not needed with `webhooks: false`."),
+  WEBHOOK_SECRET: z
+    .string()
+    .optional()
+    .describe("The secret that GitHub signs webhooks with. It is not needed with `webhooks: false`."),
   PORT: z
     .string()
     .refine((port) => /^\d+$/.test(port) && Number(port) <= 65_535, "Write a port number from 0 to 65535.")

@@ -18,16 +18,16 @@ function spellName(written: string): string | null {
 }
 
 function readHost(written: string): { host: string } | { fault: string } {
-  if (written === "*") return { fault: 'would grant everything. For that, write "egress: open".' };
+  if (written === "*") return { fault: 'would allow every host. If you want that, write "egress: open".' };
   const address = written.includes("://") && URL.parse(written)?.host;
-  if (address) return { fault: `is an address, and a grant is for a whole host. Write ${quoted(address)}.` };
+  if (address) return { fault: `is a URL, but only a whole host can be granted. Write ${quoted(address)}.` };
 
   const [, wildcard = "", writtenName = "", digits] = ENTRY.exec(written) ?? [];
   const name = spellName(writtenName);
   const port = digits === undefined ? null : Number(digits);
   if (name === null || (wildcard && (isIP(name) || name.startsWith("[")))) return { fault: `is not a host. ${FORMS}` };
-  if (port === 0 || (port ?? 0) > 65_535) return { fault: "has no such port. Write one from 1 to 65535." };
-  if (name === "[::1]") return { fault: 'cannot appear inside the sandbox. Write it like "127.0.0.1:5432".' };
+  if (port === 0 || (port ?? 0) > 65_535) return { fault: "has an invalid port. Write one from 1 to 65535." };
+  if (name === "[::1]") return { fault: 'cannot be reached from inside the sandbox. Write it like "127.0.0.1:5432".' };
   if (isIP(name) && name.startsWith("127.") && (port ?? 0) < FIRST_UNPRIVILEGED_PORT) {
     return { fault: `is on loopback, so it needs a port from ${FIRST_UNPRIVILEGED_PORT} up, like "127.0.0.1:5432".` };
   }

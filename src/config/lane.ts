@@ -67,31 +67,35 @@ export const laneSchema = z.strictObject({
       "The agent CLI that does the work, `acp` for any Agent Client Protocol agent, or `command` for any program.",
     ),
   command: z.array(z.string()).min(1).optional().describe("The program and arguments of an `acp` or `command` lane."),
-  program: hostPath.optional().describe("The agent's CLI, where it is not on the PATH under its usual name."),
+  program: hostPath.optional().describe("The path of the agent's CLI, if it is not on the PATH under its usual name."),
   model: text.optional().describe("The model to ask for, in place of the CLI's own choice."),
   args: z.array(z.string()).default([]).describe("More arguments for the agent's CLI."),
   instructions: z.string().optional().describe("Text added to every task of this lane."),
   billing: z
     .enum(["api-key", "subscription"])
     .optional()
-    .describe("Who pays: an API key named in `env`, or the account that `laneway login` signed in."),
+    .describe(
+      "How the agent is paid for: by an API key named in `env`, or by the subscription that you sign in to with `laneway login`.",
+    ),
   baseUrl: webAddress.optional().describe("The address of the model's API, for a gateway or a local model."),
   env: variableNames.describe("The environment variables passed on to the lane, by name."),
   paths: hostPaths.describe("Files and folders of this machine that the lane may read."),
   hosts: hostList.describe("The hosts that the lane may reach under `egress: allow-list`, besides its model's."),
   mcp: z.record(serverName, serverSchema).default({}).describe("The MCP servers that the agent can use, by name."),
   limits: limitsSchema.prefault({}).describe("Limits on the lane's agent, set-up and checks. They need cgroup v2."),
-  aliases: z.array(laneName.toLowerCase()).default([]).describe("Other names that reach this lane."),
-  concurrency: count.default(2).describe("How many runs this lane has at once."),
+  aliases: z.array(laneName.toLowerCase()).default([]).describe("Other names for this lane."),
+  concurrency: count.default(2).describe("The most runs that this lane may have at once."),
   timeout: duration.prefault("30m").describe("How long one attempt may take."),
   idleTimeout: duration.prefault("10m").describe("How long an attempt may go without output or a changed file."),
   sizes: z
     .partialRecord(z.enum(SIZES), deadlines)
     .default({})
     .describe(
-      "Deadlines for issues labelled `size:small`, `size:medium` or `size:large`. By default, half, once and twice `timeout`.",
+      "Deadlines for issues labelled `size:small`, `size:medium` or `size:large`. By default, small gets half of `timeout`, medium all of it, and large twice as much.",
     ),
-  rateLimitPause: duration.prefault("5m").describe("How long a rate limit pauses the lane, unless the provider says."),
+  rateLimitPause: duration
+    .prefault("5m")
+    .describe("How long a rate limit pauses the lane, unless the provider says how long to wait."),
   fallback: laneReference.optional().describe("The lane that carries on while this one is paused."),
   escalateTo: laneReference.optional().describe("The lane that takes over after two failed attempts."),
   workspace: z

@@ -15,7 +15,10 @@ function under(parents: string[], problems: Problem[]): Problem[] {
 function credentials(key: string, names: string[], forbidden: string[]): Problem[] {
   return names.flatMap((name, index) => {
     if (!forbidden.includes(name)) return [];
-    return { path: [key, index], message: `${name} is never passed on: Laneway does all that needs it. Remove it.` };
+    return {
+      path: [key, index],
+      message: `${name} is never passed on, because only Laneway itself may use it. Remove it.`,
+    };
   });
 }
 
@@ -37,7 +40,8 @@ function acpProblems(lane: LaneConfig): Problem[] {
   if (!lane.command?.[0]) {
     return [{ path: ["command"], message: "An acp lane needs its agent's program. Add it like [goose, acp]." }];
   }
-  const message = "The protocol cannot tell an agent this. Remove it, and use the agent's own variables or settings.";
+  const message =
+    "The Agent Client Protocol cannot pass this setting to an agent. Remove it, and use the agent's own variables or settings.";
   return (["baseUrl", "billing"] as const).filter((key) => key in lane).map((key) => ({ path: [key], message }));
 }
 
@@ -89,7 +93,8 @@ function isWorkspaceFile(path: string): boolean {
 }
 
 function findSharingProblem(name: string, { setupEnv }: Grants): string | null {
-  if (name === "HOME") return 'Commands have a home of their own. Remove this, and list what they need under "paths".';
+  if (name === "HOME")
+    return 'Commands get a home folder of their own. Remove this, and list what they need under "paths".';
   if (!setupEnv.includes(name)) return null;
   return `${name} is in setupEnv too, which keeps it from lanes and checks. List it in only one of the two.`;
 }
@@ -116,7 +121,7 @@ function repeatedNames({ lanes, repositories }: OperatorFile): Problem[] {
   const repositoryNames = Object.keys(repositories).map((name) => ({ name, path: ["repositories", name] }));
   return findRepeats([...laneNames, ...aliases, ...repositoryNames]).map(({ name, path }) => ({
     path,
-    message: `${quoted(name)} is used twice, letter case aside. Rename or remove one.`,
+    message: `${quoted(name)} is used twice, and letter case does not tell names apart. Rename or remove one.`,
   }));
 }
 

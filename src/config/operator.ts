@@ -42,26 +42,28 @@ const grantsSchema = z.strictObject({
     .nonnegative()
     .max(50)
     .optional()
-    .describe("How many workspaces are kept ready. By default, one if the repository has `prepare`, and else none."),
+    .describe(
+      "How many workspaces are kept ready. The default is one if the repository has `prepare`, and otherwise none.",
+    ),
 });
 
 const cardBudget = z.strictObject({
   runs: count.default(12).describe("The most runs for one card."),
   time: period.prefault("6h").describe("The most running time for one card."),
   tokens: count.default(100_000_000).describe("The most tokens for one card."),
-  dollars: z.number().positive().default(50).describe("The most reported cost for one card."),
+  dollars: z.number().positive().default(50).describe("The most that one card may cost, as the agents report it."),
 });
 
 const dayBudget = z.strictObject({
   runs: count.default(300).describe("The most runs in a day."),
   time: period.prefault("96h").describe("The most running time in a day, over all lanes."),
   tokens: count.default(1_000_000_000).describe("The most tokens in a day."),
-  dollars: z.number().positive().default(300).describe("The most reported cost in a day."),
+  dollars: z.number().positive().default(300).describe("The most that a day's runs may cost, as the agents report it."),
 });
 
 const budgetsSchema = z.strictObject({
-  card: cardBudget.prefault({}).describe("Caps for one card."),
-  day: dayBudget.prefault({}).describe("Caps for all cards in one day."),
+  card: cardBudget.prefault({}).describe("The budget for one card."),
+  day: dayBudget.prefault({}).describe("The budget for all cards in one day."),
 });
 
 const committerSchema = z.strictObject({
@@ -79,7 +81,9 @@ const githubSchema = z.strictObject({
   writesPerMinute: count.default(80).describe("The most writes in a minute, for each installation."),
   writesPerHour: count.default(500).describe("The most writes in an hour, for each installation."),
   progressEvery: duration.prefault("2m").describe("How often a running card's status comment is refreshed."),
-  retryAfter: duration.prefault("2s").describe("The first wait after a call fails. Later waits are longer."),
+  retryAfter: duration
+    .prefault("2s")
+    .describe("How long to wait before retrying a failed call. Later retries wait longer."),
   readLag: delay.prefault("5s").describe("How long GitHub's reads may lag behind its writes."),
   windowDivisor: count
     .default(1)
@@ -105,32 +109,34 @@ export const operatorSchema = z.strictObject({
   sandbox: z
     .enum(["auto", "bubblewrap", "seatbelt", "none"])
     .default("auto")
-    .describe("What confines lanes. `auto` is bubblewrap on Linux and Seatbelt on macOS, and never `none`."),
+    .describe(
+      "The sandbox that lanes run in. `auto` means bubblewrap on Linux and Seatbelt on macOS, and never falls back to `none`.",
+    ),
   egress: z
     .enum(["open", "allow-list"])
     .default("open")
     .describe("With `allow-list`, a lane reaches only its model and the granted `hosts`, and never holds its API key."),
   webhooks: z.boolean().default(true).describe("With `false`, Laneway only polls, and needs no public address."),
   sweepEvery: duration.optional().describe("How often GitHub is polled. By default 60s, or 10s without webhooks."),
-  concurrency: count.default(4).describe("How many runs there are at once, over all lanes."),
+  concurrency: count.default(4).describe("The most runs at once, across all lanes."),
   checkpointEvery: duration.prefault("2m").describe("How often a running lane's files are saved."),
   retention: periodOrZero.prefault("7d").describe("How long a closed card's workspace is kept."),
   minFreeDiskMb: z.int().nonnegative().default(1024).describe("With less free disk than this, no run starts."),
   serve: z
     .array(ownerOrFullName)
     .optional()
-    .describe("The owners and repositories to work for. By default, all that installed the App."),
+    .describe("The owners and repositories to work for. By default, every repository where the App is installed."),
   allowBots: z.array(text).default([]).describe("The bots that may give orders, by login."),
   lanes: z.record(laneName, laneSchema).default({}).describe("The lanes, by the name that follows `lane:` in a label."),
   repositories: z
     .record(repositoryName, grantsSchema)
     .default({})
     .describe("What each repository is granted beyond the sandbox, by `OWNER/NAME`."),
-  budgets: budgetsSchema.prefault({}).describe("Caps on spending."),
+  budgets: budgetsSchema.prefault({}).describe("Limits on spending."),
   committer: committerSchema.optional().describe("Who commits. By default, the App's bot."),
   signing: signingSchema.optional().describe("The key that signs commits."),
-  github: githubSchema.prefault({}).describe("How GitHub's API is paced."),
-  dashboard: dashboardSchema.prefault({}).describe("The operator's live page."),
+  github: githubSchema.prefault({}).describe("How fast Laneway calls GitHub's API."),
+  dashboard: dashboardSchema.prefault({}).describe("The web page on which the operator follows cards and runs."),
   workers: workersSchema.prefault({}).describe("Where workers on other machines reach this one."),
 });
 

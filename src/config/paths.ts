@@ -59,8 +59,8 @@ export function checkPaths(folder: string, file: OperatorFile): Problem[] {
   const dataDir = resolveDataDir(folder, file);
   const problems: Problem[] = [];
   if (!file.allowTempDataDir && isTemporary(dataDir)) {
-    const fix = 'Choose a lasting folder, or accept the risk with "allowTempDataDir: true".';
-    const message = `${dataDir} is in a temp folder, which the system may empty, unpushed work included. ${fix}`;
+    const fix = 'Choose a permanent folder, or accept the risk with "allowTempDataDir: true".';
+    const message = `${dataDir} is in a temp folder, which the system may empty. Unpushed work would then be lost. ${fix}`;
     problems.push({ path: ["dataDir"], message });
   }
   for (const [name, lane] of Object.entries(file.lanes)) {

@@ -23,7 +23,8 @@ const MANIFESTS = [
 ];
 
 const SWITCH = /^(true|false|yes|no|on|off)$/i;
-const NOT_A_SWITCH = "This is not a switch. List the labels of the issues that get a plan first, like [size:large].";
+const NOT_A_SWITCH =
+  "This takes a list, not true or false. List the labels of the issues that get a plan first, like [size:large].";
 
 const list = z.array(text);
 const label = text.max(MAX_LABEL_LENGTH);
@@ -40,19 +41,24 @@ const checkSchema = z.preprocess(
 );
 
 const routeSchema = z.strictObject({
-  labels: list.min(1).describe("The labels that send an issue this way."),
+  labels: list.min(1).describe("The labels that make an issue match this route."),
   lane: laneReference.describe("The lane that takes it."),
 });
 
 const labelsSchema = z.strictObject({
   backlog: label.default("board:backlog").describe("On the board, not approved to run."),
-  waiting: label.default("board:waiting").describe("Approved, with a blocker that is not done."),
+  waiting: label.default("board:waiting").describe("Approved, but an issue that it depends on is not done."),
   ready: label.default("board:ready").describe("Queued for its lane."),
-  running: label.default("board:running").describe("A run is live."),
-  review: label.default("review-required").describe("Handed off to a person."),
+  running: label.default("board:running").describe("A run is in progress."),
+  review: label.default("review-required").describe("The result is ready for a person to review."),
   blocked: label.default("board:blocked").describe("Needs a person."),
   done: label.default("board:done").describe("Merged or accepted."),
-  lanePrefix: z.string().min(1).max(MAX_LABEL_LENGTH).default("lane:").describe("What comes before a lane's name."),
+  lanePrefix: z
+    .string()
+    .min(1)
+    .max(MAX_LABEL_LENGTH)
+    .default("lane:")
+    .describe("The text before the lane's name in a lane's label."),
 });
 
 const columnsSchema = z.strictObject({
@@ -66,13 +72,16 @@ const columnsSchema = z.strictObject({
 });
 
 export const repositorySchema = z.strictObject({
-  language: z.enum(["en", "zh-CN"]).default("en").describe("The language that Laneway posts in and asks agents for."),
+  language: z
+    .enum(["en", "zh-CN"])
+    .default("en")
+    .describe("The language that Laneway posts in, and asks agents to write in."),
   defaultLane: laneReference.optional().describe("The lane for a card that names none and matches no route."),
   routes: z.array(routeSchema).default([]).describe("Chooses a lane from an issue's labels. The first match wins."),
   priorities: list
     .default(["priority:critical", "priority:high", "priority:medium", "*", "priority:low"])
-    .describe("Labels in the order that their cards start. `*` stands for cards with none of them."),
-  reviewLimit: count.optional().describe("No new card starts while this many wait for review."),
+    .describe("Priority labels, highest first. `*` stands for cards with none of them."),
+  reviewLimit: count.optional().describe("No new card starts while this many cards await review."),
   planFirst: z
     .array(text, { error: ({ input }) => (SWITCH.test(String(input)) ? NOT_A_SWITCH : undefined) })
     .default([])
@@ -86,11 +95,13 @@ export const repositorySchema = z.strictObject({
     .default([...MANIFESTS.map((name) => `**/${name}`), "**/requirements/*.txt", "patches/*.patch"])
     .describe("The patterns of the files that the install reads. When one changes, the install runs again."),
   setup: shellCommand.optional().describe("The shell command that runs after `prepare` in each run, before the model."),
-  setupTimeout: duration.prefault("15m").describe("How long `prepare` may take, and how long `setup` may."),
+  setupTimeout: duration.prefault("15m").describe("The time limit for `prepare`, and separately for `setup`."),
   checks: z
     .record(z.string().min(1), checkSchema)
     .default({})
-    .describe("What Laneway runs on a commit before it hands off, by name: a shell command, or the keys below."),
+    .describe(
+      "The checks that Laneway runs on a lane's work, by name. Each is a shell command, or has the keys below.",
+    ),
   testProof: z.boolean().default(true).describe("Measures whether new tests fail without the change."),
   testCheck: text.default("test").describe("The check that runs the tests."),
   testPaths: list
@@ -104,9 +115,11 @@ export const repositorySchema = z.strictObject({
     ])
     .describe("The patterns of files that are tests."),
   reviewLane: laneReference.optional().describe("The lane that gives a second opinion before a person is asked."),
-  protectedPaths: list.default([".github/**", "**/CODEOWNERS"]).describe("The handoff flags changes to these."),
-  maxDeletedFiles: count.default(20).describe("The handoff flags a change that deletes more files."),
-  maxChangedLines: count.default(1500).describe("The handoff flags a change of more lines."),
+  protectedPaths: list
+    .default([".github/**", "**/CODEOWNERS"])
+    .describe("The handoff warns of a change to any file that matches these patterns."),
+  maxDeletedFiles: count.default(20).describe("The handoff warns of a change that deletes more files than this."),
+  maxChangedLines: count.default(1500).describe("The handoff warns of a change to more lines than this."),
 
   base: text.optional().describe("The branch that work starts from and merges into. By default, the default branch."),
   branch: text.default("laneway/{number}-{slug}").describe("The template for a card's branch. It needs `{number}`."),
@@ -114,9 +127,14 @@ export const repositorySchema = z.strictObject({
   title: text.default("{change}").describe("The template for the pull request's title."),
   signOff: z.boolean().default(false).describe("Adds a `Signed-off-by` line to each commit."),
   reviewers: list.default([]).describe("Who is asked to review: logins, and teams as `ORG/TEAM`."),
-  reviewBots: list.default([]).describe("Bots whose comments on a pull request reach lanes. They give no orders."),
+  reviewBots: list
+    .default([])
+    .describe("The bots whose comments on a pull request are passed to lanes. They cannot give orders."),
   closeOnMerge: z.boolean().default(true).describe("Closes the issue once a person has merged its pull request."),
-  deleteBranches: z.boolean().default(false).describe("Deletes the branches that a card made when its workspace goes."),
+  deleteBranches: z
+    .boolean()
+    .default(false)
+    .describe("Deletes the branches that a card made when its workspace is deleted."),
   repairCi: z.boolean().default(true).describe("Starts a repair run when a GitHub Actions job fails."),
   repairChecks: list.default([]).describe("Other checks and statuses whose failure starts a repair run."),
   resolveConflicts: z.boolean().default(true).describe("Has the lane resolve conflicts with the base."),
@@ -127,7 +145,10 @@ export const repositorySchema = z.strictObject({
     .regex(PROJECT_URL, "Write the project's address, like https://github.com/orgs/acme/projects/1.")
     .optional()
     .describe("The address of the GitHub project that shows the board."),
-  wholeBoard: z.boolean().default(false).describe("Lets a drag start any issue, not only one with a Laneway label."),
+  wholeBoard: z
+    .boolean()
+    .default(false)
+    .describe("Lets a drag in the project start any issue, not only one with a Laneway label."),
   columns: columnsSchema.prefault({}).describe("The names of the project's Status options."),
 });
 

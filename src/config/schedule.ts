@@ -27,7 +27,12 @@ const scheduleSchema = z.strictObject({
   title: text.max(TITLE_LIMIT).describe("The issue's title."),
   body: z.string().trim().max(BODY_LIMIT).default("").describe("The issue's text, in Markdown."),
   lane: laneReference.optional().describe("The lane that takes it. By default, `defaultLane`."),
-  context: z.enum(["retrospective"]).optional().describe("Gives the lane the period's report, reviews and failures."),
+  context: z
+    .enum(["retrospective"])
+    .optional()
+    .describe(
+      "Gives the lane Laneway's report, the reviews and the failures for the time since the schedule's last issue.",
+    ),
   closeIfUnchanged: z.boolean().default(true).describe("Closes the issue when its run finds nothing to change."),
 });
 

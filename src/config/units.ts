@@ -33,7 +33,7 @@ function unreadable(text: string): string | null {
 }
 
 function outOfBounds(milliseconds: number, bounds: Bounds): string | null {
-  if (milliseconds === 0 && !bounds.zero) return "is no time at all. Write a length above zero, such as 30s.";
+  if (milliseconds === 0 && !bounds.zero) return "is zero. Write a longer time, such as 30s.";
   if (milliseconds > bounds.maxDays * DAY_MS) return `is too long. The most is ${bounds.maxDays}d.`;
   return null;
 }

@@ -22,7 +22,7 @@ const LACKS_EQUALS = /^\s*(?:export\s+)?([A-Z][A-Z\d]*_\w+|PORT|HOST)\s+[^\s=:#]
 function findAmbiguity(written: string, read: string): string | null {
   // Shells keep a `#` in the middle of a word, while dotenv starts a comment there and so cuts a secret short.
   if (/^[^\s"'`#]+#/.test(written)) {
-    return "The # may be part of the value or start a comment. Put quotes round the value, or a space before the comment.";
+    return "The # may be part of the value or start a comment. Put quotes around the value, or a space before the comment.";
   }
   if (/^[“‘]/.test(written)) return "The value starts with a curly quote. Use straight quotes, or none.";
   const keptItsQuote = /^["'`]/.test(written) && read[0] === written[0];

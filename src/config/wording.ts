@@ -38,7 +38,7 @@ export function plainMessage(issue: RawIssue): string | undefined {
     case "invalid_value": {
       const choices = issue.values.map(String);
       if (typeof issue.input !== "string") return `Set this to one of: ${choices.join(", ")}.`;
-      return `${quoted(issue.input)} is not a choice here. ${suggestion(issue.input, choices)}`;
+      return `${quoted(issue.input)} is not one of the allowed values. ${suggestion(issue.input, choices)}`;
     }
     case "too_small":
       if (typeof issue.input !== "number") return "This is empty. Give it a value, or remove it.";

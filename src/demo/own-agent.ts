@@ -95,7 +95,9 @@ async function whileSignedIn(
     await mkdir(dirname(home), { recursive: true });
     await rename(kept, home);
   } else {
-    ports.say("A lane has a login of its own, apart from your everyday one. Sign it in, once for all demos:");
+    ports.say(
+      "A lane has its own login, separate from your everyday one. Sign in once, and later demos will use it too:",
+    );
     await ports.signIn(agent, setup.config, setup.variables);
   }
   try {

@@ -16,7 +16,7 @@ export async function findInstallation({ app }: Connection, fullName: string): P
   const { owner, name: repo } = splitName(fullName);
   const reply = await unlessRefused(app.rest("GET /repos/{owner}/{repo}/installation", { owner, repo }), 404);
   if (!reply) throw new Error(`The App is not installed on ${fullName}. Check the name, or install the App there.`);
-  if (isRedirect(reply)) throw new Error(`${fullName} has been renamed. Give its present name.`);
+  if (isRedirect(reply)) throw new Error(`${fullName} has been renamed. Use its new name.`);
   return parse(z.object({ id: z.int() }), reply.data).id;
 }
 

@@ -6,10 +6,10 @@ import type { Score } from "./significance.ts";
 // The report's advice as plain text, for Markdown and for the dashboard.
 
 export const ADVICE_NOTE: string =
-  "The counts are of tasks that are no longer open, by the lane and the size of their first pass. " +
-  `A difference is given only with at least ${FEWEST_TASKS} tasks on each side, and where chance would give ` +
+  "The advice counts tasks that are no longer open, under the lane and the size of their first pass. " +
+  `It reports a difference only if each side has at least ${FEWEST_TASKS} tasks, and if chance alone would give ` +
   `a repository any such advice less than ${formatShare(FALSE_ADVICE_RATE)} of the time. ` +
-  "Tasks were not dealt out at random, so a lane that got the harder ones looks worse than it is.";
+  "Tasks were not assigned at random, so a lane that got the harder ones looks worse than it is.";
 
 export function explainAdvice({ labels, split }: Advice): string[] {
   return [...labels.map(explainLabel), ...(split ? [explainSplit(split)] : [])];

@@ -48,7 +48,7 @@ export function describePause(pause: Pause, now: number): string {
   const subject = everyLane ? "Every lane" : `Lane ${pause.lane}`;
   const causes = [pause, pause.trouble ?? []].flat().map(describeCause).join(", and ");
   const command = everyLane ? "laneway resume" : `laneway resume ${pause.lane}`;
-  const end = pause.until === null ? `Lift it with: ${command}` : `It resumes ${formatRelative(pause.until, now)}.`;
+  const end = pause.until === null ? `To resume, run: ${command}` : `It resumes ${formatRelative(pause.until, now)}.`;
   return `${subject} is paused ${causes}. ${end}`;
 }
 

@@ -32,7 +32,7 @@ describe("a duration", () => {
     ["1 500 ms", "is not a duration"],
     ["5m 5m", "has the same unit twice"],
     ["25d", "is too long. The most is 24d"],
-    ["0s", "is no time at all"],
+    ["0s", "is zero. Write a longer time"],
     ["9".repeat(100_000), "is not a duration"],
   ])("refuses case %#", (text, message) => {
     expect(duration.safeParse(text).error.issues[0].message).toContain(message);

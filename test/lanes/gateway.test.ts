@@ -29,7 +29,7 @@ describe("hosts", () => {
     ["*.10.0.0.1", "is not a host"],
     ["5432", "is not a host"],
     ["", "is not a host"],
-    ["example.com:70000", "no such port"],
+    ["example.com:70000", "has an invalid port"],
     ["localhost", "needs a port"],
     ["127.0.0.1:80", "from 1024 up"],
   ])("refuse %j", ([entry, fix]) => {

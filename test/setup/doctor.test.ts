@@ -131,9 +131,9 @@ describe("laneway doctor", () => {
     const lanes = { codex: { agent: "codex", limits: { memoryMb: 4096 } } };
     const unfit = await doctor({ machine: refusing, config: { lanes } });
     expect(unfit["lane codex"]).toBe("failed | It cannot run. | Allow namespaces.");
-    expect(unfit.limits).toMatch(/^warning .*would refuse to run.*Delegate a group/);
+    expect(unfit.limits).toMatch(/^warning .*would refuse to start from this terminal.*Delegate a group/);
     const cutOff = { egress: "allow-list", lanes: { goose: { agent: "acp", command: ["goose", "acp"] } } };
-    expect((await doctor({ config: cutOff }))["lane goose"]).toMatch(/^warning .*Add its host under "hosts"/);
+    expect((await doctor({ config: cutOff }))["lane goose"]).toMatch(/^warning .*Add that host to "hosts"/);
     const signedOut = await doctor({ machine: { laneHome: (lane, config) => join(config.dataDir, lane) } });
     expect(signedOut["lane codex"]).toMatch(/^warning .*not yet signed in.*laneway login codex/);
     expect((await doctor({ config: { sandbx: "auto" } })).config).toMatch(/^failed .*Did you mean "sandbox"/);
@@ -193,7 +193,9 @@ describe("laneway doctor", () => {
     const { receiver, world, doctor } = await setUp();
     receiver.status = 502;
     world.suspend();
-    expect((await doctor())["webhook deliveries"]).toMatch(/^warning \| Only the App's set-up.*label an issue/);
+    expect((await doctor())["webhook deliveries"]).toMatch(
+      /^warning \| GitHub has sent only the webhooks from setting up the App.*label an issue/,
+    );
   });
 
   it("finds an App that is not at work anywhere", async () => {

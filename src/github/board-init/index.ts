@@ -64,7 +64,7 @@ async function suggestConfig({ board, api }: BoardTarget): Promise<string | null
 export function describeSuggestion({ repository, configLine, suggestedConfig }: BoardReport): string {
   const yaml = [configLine, suggestedConfig].join("\n").trim().replace(/^/gm, "  ");
   return [
-    `This fits the repository. Put it in ${REPOSITORY_CONFIG_PATH} on the default branch:`,
+    `This config suits the repository. Put it in ${REPOSITORY_CONFIG_PATH} on the default branch:`,
     yaml,
     `Then try it with "laneway doctor --try ${repository}".`,
   ].join("\n\n");

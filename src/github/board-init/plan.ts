@@ -137,10 +137,10 @@ function listProjectWarnings({ project, fullName }: BoardState): string[] {
   if (project === "out-of-reach") {
     const fix = "Set PROJECTS_TOKEN to a classic token with the project and repo scopes, and run this again.";
     return [
-      `${fullName} belongs to a personal account, whose projects no App can reach. The labels work alone. ${fix}`,
+      `${fullName} belongs to a personal account, whose projects an App cannot reach. The labels work without a project. ${fix}`,
     ];
   }
-  const advice = `Laneway takes no move of theirs as an order. Switch them off at ${project.layout.url}/workflows`;
+  const advice = `Laneway does not act on the moves that they make. Switch them off at ${project.layout.url}/workflows`;
   if (project.workflows === null) return [`GitHub would not list the project's built-in workflows. ${advice}`];
   if (project.workflows.length === 0) return [];
   return [`These built-in workflows are on, and may move cards: ${project.workflows.join(", ")}. ${advice}`];

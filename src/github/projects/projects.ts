@@ -23,7 +23,7 @@ type Cause = (ProjectView & { reachable: false })["cause"];
 
 const ADVICE: Record<Cause, string> = {
   personal:
-    "It belongs to a personal account, which no App can reach. Set PROJECTS_TOKEN to a classic token with the project and repo scopes.",
+    "It belongs to a personal account, whose projects an App cannot reach. Set PROJECTS_TOKEN to a classic token with the project and repo scopes.",
   permission:
     "The App needs write access to the organization's projects. An owner grants that in the installation's settings.",
   "not-found": "Check the address, and that the App has write access to the organization's projects.",

@@ -79,11 +79,13 @@ export async function signIn(name: string, config: OperatorConfig, env: NodeJS.P
   if (lane === null) throw new Error(describeUnknownLane(name, config));
   if (lane.agent.login === null) {
     throw new Error(
-      `${name} is ${lane.config.agent === "acp" ? "an acp" : "a command"} lane, which has no login. Run your program's own with HOME=${lane.home}.`,
+      `${name} is ${lane.config.agent === "acp" ? "an acp" : "a command"} lane, which has no login. Run your program's own login command with HOME=${lane.home}.`,
     );
   }
   if (lane.billing === "api-key") {
-    throw new Error(`${name} is billed by API key, so it needs no login. To use one, set \`billing: subscription\`.`);
+    throw new Error(
+      `${name} is billed by API key, so it needs no login. To use a login, set \`billing: subscription\`.`,
+    );
   }
   if (lane.problem !== null || lane.program === null) throw new Error(`${name}: ${lane.problem}`);
 

@@ -97,11 +97,11 @@ function findProblem({ name, config, agent, program, billing, key, servers }: Om
     return `The MCP server ${config.mcp[lost]?.command[0]} was not found, or is not executable. ${fix}`;
   }
   if (config.agent === "opencode" && config.baseUrl && !config.model) {
-    return `OpenCode needs a model with a baseUrl. Add lanes.${name}.model to laneway.yml.`;
+    return `OpenCode needs a model when baseUrl is set. Add lanes.${name}.model to laneway.yml.`;
   }
   if (billing === "subscription" || key !== null || agent.keyVariables.length === 0) return null;
 
   const listed = agent.keyVariables.find((variable) => config.env.includes(variable));
   if (listed) return `The lane is billed by API key, but ${listed} is not set. Put it in .env and restart Laneway.`;
-  return `The lane is billed by API key, but names none. Add ${agent.keyVariables[0]} to lanes.${name}.env.`;
+  return `The lane is billed by API key, but lists no key. Add ${agent.keyVariables[0]} to lanes.${name}.env.`;
 }

@@ -12,7 +12,7 @@ const TRIAL_TIMEOUT_MS = 30_000;
 /** Only the sandbox's own refusal counts: another version of a CLI may not know the trial's arguments. */
 const SANDBOX_REFUSAL = /^(?:bwrap|sandbox-exec): .*/m;
 const SANDBOX_FIX =
-  "It needs user namespaces where the lane runs, which on Ubuntu takes the AppArmor profile in deploy/. " +
+  "It needs user namespaces where the lane runs, which on Ubuntu requires the AppArmor profile in deploy/. " +
   'See "An agent\'s own sandbox" in docs/security.md.';
 
 /** The cause and the fix, if this is what a CLI's own sandbox prints when it cannot start. */

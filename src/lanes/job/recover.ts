@@ -22,7 +22,7 @@ export async function recoverJob(context: JobContext): Promise<JobResult> {
   await context.processes.end();
   if (!isKnown) return createBareResult("interrupted", "Laneway stopped before this step began.");
 
-  context.log.note("Laneway restarted, and took this step up again.");
+  context.log.note("Laneway restarted, and resumed this step.");
   const outcome = journal.entry.phase === "ended" ? journal.entry.result : await reconstruct(context);
   const workspace = await context.workspaces.reopen(context.job, context.overdue).catch((error) => {
     context.log.note(`The workspace could not be opened: ${messageOf(error)}`);

@@ -63,7 +63,7 @@ async function findLeftOut({ job, journal, workspace, overdue, log }: OpenJob): 
     const leftOut = await workspace.listLeftOut(startedAt + (result.setupSeconds ?? 0) * 1000, overdue);
     return leftOut ? { leftOut } : {};
   } catch (error) {
-    log.note(`What the checkpoint lacks could not be listed: ${messageOf(error)}`);
+    log.note(`The files that were left out of the saved work could not be listed: ${messageOf(error)}`);
     return {};
   }
 }
@@ -79,7 +79,7 @@ export async function saveCheckpoint(context: OpenJob, signal: AbortSignal): Pro
 export async function keepCheckpointing(context: OpenJob, signal: AbortSignal): Promise<void> {
   while (await sleep(context.config.checkpointEvery, true, { signal }).catch(() => false)) {
     await saveCheckpoint(context, signal).catch((error) => {
-      if (!signal.aborted) context.log.note(`A checkpoint failed: ${messageOf(error)}`);
+      if (!signal.aborted) context.log.note(`The work in progress could not be saved: ${messageOf(error)}`);
     });
   }
 }

@@ -62,7 +62,7 @@ export class SparePool implements WorkspaceSupply {
     const { job, workspaces, stopped, log } = context;
     const spare = await this.#obtain(context).catch((error: unknown) => {
       if (error instanceof PrepareError || stopped.aborted) throw error;
-      log.note(`No prepared workspace could be had, so this one is made by itself: ${messageOf(error)}`);
+      log.note(`No prepared workspace is available, so this one is set up from scratch: ${messageOf(error)}`);
       return null;
     });
     if (spare === null) return workspaces.open(job, stopped);
@@ -263,7 +263,8 @@ export class SparePool implements WorkspaceSupply {
       const repository = this.#stateOf(repositoryId).source?.repository.fullName ?? repositoryId;
       const output = error instanceof PrepareError ? error.logTail : undefined;
       const problem = this.#services.secrets.redact(messageOf(error));
-      if (!signal.aborted) this.#background?.log.warn({ repository, problem, output }, "Could not keep a spare ready");
+      if (!signal.aborted)
+        this.#background?.log.warn({ repository, problem, output }, "Could not prepare a spare workspace");
     });
   }
 

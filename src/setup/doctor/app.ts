@@ -20,7 +20,7 @@ const SET_UP_EVENTS = ["ping", "installation", "installation_repositories"];
 
 /** Laneway works without this one, and Apps that an earlier version registered lack it. */
 const FOR_TEAMS = "members: read";
-const WITHOUT_TEAMS = "so no team can be asked for review. All else works.";
+const WITHOUT_TEAMS = "so no team can be asked for review. Everything else works.";
 
 function missingPermissions(held: Record<string, string | undefined>): string[] {
   const needed = Object.entries(readManifest().default_permissions);
@@ -46,7 +46,7 @@ function permissionsVerdict(app: App, settings: string): Verdict {
 function eventsVerdict(app: App, settings: string, serverVersion: string | null): Verdict {
   const missing = readManifest(serverVersion).default_events.filter((event) => !app.events.includes(event));
   if (missing.length === 0) return ok("The App is subscribed to all that it needs.");
-  const message = `The App is not subscribed to ${missing.join(", ")}, so only the sweep notices those.`;
+  const message = `The App is not subscribed to ${missing.join(", ")}, so Laneway notices those events only when it polls.`;
   return warning(message, `Subscribe at ${settings}/permissions.`);
 }
 
@@ -70,20 +70,20 @@ async function deliveriesVerdict(client: Octokit, settings: string): Promise<Ver
   if (newest === undefined) {
     return warning(
       "GitHub has sent no webhook lately.",
-      `Label an issue. If none is sent, activate them at ${settings}.`,
+      `Label an issue. If GitHub still sends none, activate webhooks at ${settings}.`,
     );
   }
   if (lost.length === 0) return ok(`The last ${deliveries.length} arrived.`);
 
   const message = `${lost.length} of the last ${deliveries.length} did not arrive`;
-  if (!lost.includes(newest)) return ok(`${message}, but the newest did. The sweep makes up for the others.`);
+  if (!lost.includes(newest)) return ok(`${message}, but the newest did. Polling finds the changes that were missed.`);
   const failure = `${message}. The newest: ${newest.status}.`;
   if (newest.status_code === 400) {
     return failed(failure, `The signature was refused. Put the same secret in WEBHOOK_SECRET and at ${settings}.`);
   }
   if (deliveries.every(({ event }) => SET_UP_EVENTS.includes(event))) {
     return warning(
-      `Only the App's set-up has sent any, and ${message}.`,
+      `GitHub has sent only the webhooks from setting up the App, and ${message}.`,
       "Start Laneway and label an issue, then run doctor again.",
     );
   }
@@ -163,7 +163,7 @@ export async function* examineGitHub(host: Host): AsyncGenerator<Finding> {
   let app: App;
   try {
     const { data } = await appClient(environment).apps.getAuthenticated();
-    if (!data?.slug) throw new Error("What answers there is not GitHub's API.");
+    if (!data?.slug) throw new Error("The server at that address is not GitHub's API.");
     app = data;
   } catch (error) {
     yield { check: "App key", status: "failed", ...explainRefusal(error, environment) };

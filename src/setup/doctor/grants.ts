@@ -17,11 +17,15 @@ export async function commandsVerdict(
 ): Promise<Verdict> {
   const { env, setupEnv, paths } = grantsFor(config, repository);
   const unset = [...env, ...setupEnv].find((name) => !(name in variables));
-  if (unset) return warning(`${unset} is granted, but not set.`, "Put it in .env, or take it out of the grants.");
+  if (unset)
+    return warning(
+      `${unset} is granted, but not set.`,
+      "Put it in .env, or remove it from the repository's grants in laneway.yml.",
+    );
   const absent = paths.find((path) => !existsSync(path));
   if (absent) return warning(`${absent} is granted, but does not exist.`, 'Correct it in "paths".');
 
   const missing = await machine.findHiddenPrograms(commands, { config, variables, repository });
   if (missing) return warning(describeHidden(missing), describeGrant(missing));
-  return ok(`They name no hidden program. "laneway doctor --try ${repository}" runs them.`);
+  return ok(`The sandbox hides none of the programs that they name. "laneway doctor --try ${repository}" runs them.`);
 }

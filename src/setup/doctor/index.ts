@@ -18,7 +18,7 @@ import {
 
 export type { Finding };
 
-const THEN_AGAIN = "Do as that says, then run doctor again.";
+const THEN_AGAIN = "Fix that, then run doctor again.";
 
 function attempt<Loaded>(load: () => Loaded): Loaded | ConfigError {
   try {

@@ -19,7 +19,10 @@ export async function laneVerdict(
   const unset = listed.filter((name) => !(name in variables));
   if (unset.length > 0) return warning(`${unset.join(", ")} is not set.`, 'Put it in .env, or take it out of "env".');
   if (agent === "acp" && config.egress === "allow-list" && hosts.length === 0) {
-    return warning("Laneway cannot know this agent's model, so it is not let through.", 'Add its host under "hosts".');
+    return warning(
+      "Laneway cannot tell which host serves this agent's model, so the allow-list blocks it.",
+      'Add that host to "hosts" for this lane.',
+    );
   }
 
   const facts = [program, version, billing && `billed by ${billing}`].filter(Boolean).join(", ");

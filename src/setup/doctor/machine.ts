@@ -30,7 +30,7 @@ export function limitsVerdict(machine: Machine): Verdict {
     return ok("cgroup v2 can enforce them.");
   } catch (error) {
     const [cause, fix = ""] = messageOf(error).split("\n");
-    return warning(`${cause} Started from this terminal, Laneway would refuse to run.`, fix);
+    return warning(`${cause} Laneway would refuse to start from this terminal.`, fix);
   }
 }
 
@@ -38,7 +38,7 @@ export async function dataFolderVerdict({ dataDir }: OperatorConfig): Promise<Ve
   await mkdir(dataDir, { recursive: true, mode: 0o700 });
   await rmdir(await mkdtemp(join(dataDir, "doctor-")));
   if (!isTemporary(dataDir)) return ok(`${dataDir} is writable.`);
-  return warning(`${dataDir} is in a temp folder, which the system may empty.`, 'Set "dataDir" to a lasting folder.');
+  return warning(`${dataDir} is in a temp folder, which the system may empty.`, 'Set "dataDir" to a permanent folder.');
 }
 
 function nearestExisting(path: string): string {

@@ -91,7 +91,7 @@ export async function* examineRepository(subject: Subject): AsyncGenerator<Findi
 
   const commands = listCommands(settings);
   if (commands.length > 0) {
-    yield examine(`${name} commands`, "Mend the sandbox first.", () => commandsVerdict(subject, name, commands));
+    yield examine(`${name} commands`, "Fix the sandbox first.", () => commandsVerdict(subject, name, commands));
   }
 
   const { project: url, columns } = settings;

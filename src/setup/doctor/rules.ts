@@ -118,7 +118,7 @@ export function rulesVerdict(example: ExampleCommit, onBranch: Rule[], onBase: R
     const fix = 'Leave such branches out of the ruleset, let the App bypass it, or change "branch".';
     objections.unshift([`Rules will refuse pushes to ${branch}: ${blocking.join(", ")}.`, fix]);
   }
-  if (objections.length === 0) return ok(`No rule stands in the way of ${branch}, or of its merge into ${base}.`);
+  if (objections.length === 0) return ok(`No rule blocks ${branch}, or its merge into ${base}.`);
   const messages = new Set(objections.map(([message]) => message));
   return warning([...messages].join("\n"), [...new Set(objections.map(([, fix]) => fix))].join(" "));
 }

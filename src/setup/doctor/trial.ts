@@ -52,7 +52,10 @@ export function judgeTrial(trial: Trial, outcome: TrialOutcome): Finding[] {
   if (result.ending !== "completed") return [...findings, { check: `${fullName} checks`, ...judgeEnding(result) }];
   if (result.checks.length > 0) return findings;
   const fix = `Add "checks" to ${REPOSITORY_CONFIG_PATH}. "laneway board init ${fullName}" suggests some.`;
-  return [...findings, { check: `${fullName} checks`, ...warning("There are none, so nothing is measured.", fix) }];
+  return [
+    ...findings,
+    { check: `${fullName} checks`, ...warning("There are none, so Laneway will not test a lane's work.", fix) },
+  ];
 }
 
 function judgeInstall({ settings, commit }: Trial, seconds: number): Verdict {

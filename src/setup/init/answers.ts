@@ -63,7 +63,7 @@ async function confirm(dialogue: Dialogue, text: string, flags: string): Promise
 
 export async function askBilling(flags: InitFlags, dialogue: Dialogue): Promise<Billing> {
   if (flags.billing !== undefined) return flags.billing;
-  const text = "Who pays for the agents: your subscription, or an api-key?";
+  const text = "How do you pay for the agents: with a subscription or an api-key?";
   const question = { text, usual: "subscription", flags: "--billing" };
   const answer = await askFor(dialogue, question, /^(subscription|api.?key)$/i, "Answer subscription or api-key.");
   return /^api/i.test(answer) ? "api-key" : "subscription";
@@ -91,7 +91,7 @@ export async function askHook(flags: InitFlags, dialogue: Dialogue): Promise<Hoo
   if (flags.proxyUrl !== undefined) return { url: flags.proxyUrl, relayed: true };
   if (flags.webhookUrl !== undefined) return hookAt(flags.webhookUrl);
 
-  const text = "At which address can GitHub reach this machine? With none, Laneway polls instead.";
+  const text = "At which address can GitHub reach this machine? If you answer none, Laneway polls instead.";
   const question = { text, usual: "none", flags: "--webhook-url, --proxy-url or --no-webhooks" };
   const address = { test: (typed: string): boolean => NONE.test(typed) || webAddress.safeParse(typed).success };
   const answer = await askFor(dialogue, question, address, "Answer none, or an address that starts https://.");
@@ -100,9 +100,14 @@ export async function askHook(flags: InitFlags, dialogue: Dialogue): Promise<Hoo
 
 async function askOrganization(flags: InitFlags, dialogue: Dialogue): Promise<string | null> {
   if (flags.personal || flags.org !== undefined) return flags.org ?? null;
-  const text = "Which organization owns your repositories? With none, the App goes on your personal account.";
+  const text = "Which organization owns your repositories? If you answer none, the App goes on your personal account.";
   const question = { text, usual: "none", flags: "--org or --personal" };
-  const answer = await askFor(dialogue, question, /^[\w-]+$/, "Write its login, as in its address on GitHub.");
+  const answer = await askFor(
+    dialogue,
+    question,
+    /^[\w-]+$/,
+    "Write the organization's name as it appears in its address on GitHub.",
+  );
   return NONE.test(answer) ? null : answer;
 }
 

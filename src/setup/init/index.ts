@@ -119,7 +119,9 @@ async function awaitInstallation(environment: Environment, dialogue: Dialogue): 
   let [installation] = (await client.apps.listInstallations()).data;
   if (installation === undefined) {
     const { data: app } = await client.apps.getAuthenticated();
-    dialogue.say(`\nNow install it on your repositories. Ctrl-C loses nothing.\n  ${app?.html_url}/installations/new`);
+    dialogue.say(
+      `\nNow install it on your repositories. Everything is saved, so it is safe to press Ctrl-C.\n  ${app?.html_url}/installations/new`,
+    );
   }
   while (installation === undefined) {
     await sleep(INSTALLATION_POLL_MS);
@@ -135,7 +137,7 @@ function planNextSteps(repository: string, { flags, variables }: Setting): strin
   const lanes = Object.entries(loadOperatorConfig(flags.config).lanes);
   const option = resolve(flags.config) === resolve("laneway.yml") ? "" : ` --config ${flags.config}`;
   const steps = [
-    ...(lanes.length === 0 ? [`Install an agent CLI or mend its sandbox, and add its lane to ${flags.config}`] : []),
+    ...(lanes.length === 0 ? [`Install an agent CLI or fix its sandbox, and add its lane to ${flags.config}`] : []),
     ...lanes.flatMap(([name, lane]) => (lane.billing === "subscription" ? `laneway login ${name}${option}` : [])),
     ...lanes.flatMap(([, lane]) =>
       lane.env.filter((name) => !(name in variables)).map((name) => `Put ${name} in .env`),

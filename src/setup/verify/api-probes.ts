@@ -64,7 +64,7 @@ export const API_PROBES: Probe[] = [
         return unobserved("GitHub refuses to list rulesets, as it does where the plan has none.");
       }
       const types = (await readRules(client, scratch.where, branch)).map(({ type }) => type);
-      return judge(true, `It has ${types.join(", ") || "none"}. Nothing is merged, so no rule is put to the test.`);
+      return judge(true, `It has ${types.join(", ") || "none"}. Nothing is merged, so no rule is tested.`);
     },
   },
   {

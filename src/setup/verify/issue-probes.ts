@@ -34,7 +34,7 @@ async function locate(scratch: Scratch, name?: string): Promise<Scratch["where"]
   return { ...scratch.where, issue_number: (await scratch.issue(name)).number };
 }
 
-const NOT_OFFERED = unobserved("This server does not offer them. Laneway works without.");
+const NOT_OFFERED = unobserved("This server does not offer them. Laneway works without them.");
 
 export const ISSUE_PROBES: Probe[] = [
   {

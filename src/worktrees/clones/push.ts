@@ -30,7 +30,7 @@ export async function push(clone: Clone, request: PushRequest): Promise<PushResu
     expected === null || contains(clone.git, commit, expected),
     findNewLfsObjects(clone, [commit, "--not", "--remotes"]),
   ]);
-  if (!forward) return refuse(`${commit} does not follow ${expected}, and Laneway never force-pushes.`);
+  if (!forward) return refuse(`${commit} does not build on ${expected}, and Laneway never force-pushes.`);
 
   const lfsRefusal = await uploadLfsObjects(clone, repository, lfsObjects);
   if (lfsRefusal !== null) return lfsRefusal;

@@ -92,7 +92,7 @@ async function claim(
     throw new WorkspaceError(`The \`dir\` of lane ${key} is not a folder. Create it, or correct laneway.yml.`);
   }
   if (entry?.isDirectory() === false) {
-    throw new WorkspaceError(`A symbolic link or a file is in the place of the workspace ${paths.folder}. Remove it.`);
+    throw new WorkspaceError(`A symbolic link or a file is in the way of the workspace ${paths.folder}. Remove it.`);
   }
   if (entry !== null && record !== null && record.kind !== kind) {
     throw new WorkspaceError(

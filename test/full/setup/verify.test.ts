@@ -131,7 +131,7 @@ describe("verify", () => {
 describe("laneway verify", () => {
   it("writes nothing where there is nobody to ask", async () => {
     const { command, writes } = await setUp();
-    expect(await command([])).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("Agree with --yes") });
+    expect(await command([])).toMatchObject({ exitCode: 1, stderr: expect.stringContaining("Pass --yes to go ahead") });
     expect(writes()).toEqual([]);
   });
 
@@ -160,6 +160,6 @@ describe("laneway verify", () => {
     const { exitCode, stdout, stderr } = await child;
     expect([exitCode, await leftovers()]).toEqual([1, []]);
     expect(stdout).toMatch(/holds +edit history\n +Assumed: .*\n +Observed: /);
-    expect(stderr).toContain("It was stopped before the end.");
+    expect(stderr).toContain("The test was stopped before it had finished.");
   });
 });
