@@ -17,19 +17,53 @@ const filesIn = (folder, ending) =>
     .filter((name) => name.endsWith(ending))
     .map((name) => join(folder, name));
 
-const PAGES = [...readdirSync(".").filter((name) => name.endsWith(".md")), ...filesIn("docs", ".md")];
+const PAGES = [
+  ...readdirSync(".").filter((name) => name.endsWith(".md")),
+  ...filesIn("docs", ".md"),
+  "bench/README.md",
+];
+const TREES = new Map(PAGES.map((page) => [page, fromMarkdown(read(page))]));
+const ALWAYS_PACKED = ["package.json", "README.md", "LICENSE"];
 const PROMETHEUS = /^scrape_configs:/m;
 const KEYS = [operatorSchema, repositorySchema].flatMap((schema) => keysOf(readShape(schema)).map(({ key }) => key));
 
 /** The nodes of these types in all pages, each with its place. */
 function nodes(...types) {
   const found = [];
-  for (const page of PAGES) {
-    visit(fromMarkdown(read(page)), types, (node) => {
+  for (const [page, tree] of TREES) {
+    visit(tree, types, (node) => {
       found.push({ ...node, page, place: `${page}:${node.position.start.line}` });
     });
   }
   return found;
+}
+
+const textOf = (node) => node.value ?? node.children.map(textOf).join("");
+
+/** The anchors that GitHub gives a page's headings. A repeated one gets a number. */
+function anchorsOf(page) {
+  const slugs = nodes("heading")
+    .filter((heading) => heading.page === page)
+    .map((heading) =>
+      textOf(heading)
+        .toLowerCase()
+        .replace(/[^\p{L}\p{N} _-]/gu, "")
+        .replaceAll(" ", "-"),
+    );
+  return slugs.map((slug, index) => {
+    const repeats = slugs.slice(0, index).filter((earlier) => earlier === slug).length;
+    return repeats === 0 ? slug : `${slug}-${repeats}`;
+  });
+}
+
+/** The links and images that point into the project. */
+function localLinks() {
+  return nodes("link", "image", "definition")
+    .filter(({ url }) => !/^\w+:/.test(url))
+    .map(({ page, place, url }) => {
+      const [path, anchor] = url.split("#");
+      return { place, file: path ? join(dirname(page), path) : page, anchor };
+    });
 }
 
 function mentions(pattern) {
@@ -109,8 +143,19 @@ describe("the docs", () => {
   });
 
   it("link only to files that exist", () => {
-    const local = nodes("link", "image").filter(({ url }) => !/^(\w+:|#)/.test(url));
-    const broken = local.filter(({ page, url }) => !existsSync(join(dirname(page), url.split("#")[0])));
-    expect(broken.map(({ place, url }) => `${place} ${url}`)).toEqual([]);
+    expect(localLinks().filter(({ file }) => !existsSync(file))).toEqual([]);
+  });
+
+  it("link only to headings that exist", () => {
+    const anchors = new Map(PAGES.map((page) => [page, anchorsOf(page)]));
+    const links = localLinks().filter(({ anchor }) => anchor !== undefined);
+    expect(links.length).toBeGreaterThan(50);
+    expect(links.filter(({ file, anchor }) => !anchors.get(file)?.includes(anchor))).toEqual([]);
+  });
+
+  it("link only to files that the npm package has", () => {
+    const packed = [...JSON.parse(read("package.json")).files, ...ALWAYS_PACKED];
+    const isPacked = (file) => packed.some((entry) => `${file}/`.startsWith(`${entry}/`));
+    expect(localLinks().filter(({ file }) => !isPacked(file))).toEqual([]);
   });
 });
