@@ -7,6 +7,7 @@ import { growth } from "./measures/growth.js";
 import { installs } from "./measures/installs.js";
 import { latency } from "./measures/latency.js";
 import { memory } from "./measures/memory.js";
+import { stalls } from "./measures/stalls.js";
 import { steering } from "./measures/steering.js";
 import { webhooks } from "./measures/webhooks.js";
 import { workers } from "./measures/workers.js";
@@ -14,7 +15,7 @@ import { LATENCY_MS } from "./rig/github.js";
 import { withRig } from "./rig/rig.js";
 import { tableOf } from "./rig/rows.js";
 
-const MEASURES = { latency, steering, installs, webhooks, calls, memory, growth, workers, gateway };
+const MEASURES = { latency, steering, installs, webhooks, calls, memory, growth, workers, gateway, stalls };
 
 function describeMachine() {
   return {

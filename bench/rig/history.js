@@ -74,7 +74,7 @@ async function runCard(laneway, repository) {
   return { repositoryId: repository.id, issue };
 }
 
-async function finishCard(laneway, repository) {
+export async function finishCard(laneway, repository) {
   const id = await runCard(laneway, repository);
   await repository.call(`PUT /pulls/${laneway.store.cards.get(id).pullRequest.number}/merge`, {});
   await laneway.shows("done", repository, [id.issue]);

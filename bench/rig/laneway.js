@@ -20,9 +20,10 @@ export function shellLane(script, options = {}) {
 }
 
 /** Runs a subcommand of the built program. What `config` does not set has its default, so the sandbox is on. */
-export function launchLaneway(rig, folder, args, { config, env }) {
+export function launchLaneway(rig, folder, args, { config, env, preload }) {
   writeFileSync(join(folder, "laneway.yml"), stringify({ dataDir: "./data", allowTempDataDir: true, ...config }));
-  return rig.launch([process.execPath, PROGRAM, ...args], { cwd: folder, env: { HOME: rig.folder("home"), ...env } });
+  const command = [process.execPath, ...(preload ? ["--import", preload] : []), PROGRAM, ...args];
+  return rig.launch(command, { cwd: folder, env: { HOME: rig.folder("home"), ...env }, ipc: Boolean(preload) });
 }
 
 /** `laneway start` on one data folder. It can be stopped, and started again with another config. */
@@ -38,20 +39,24 @@ export class Laneway {
     this.#folder = rig.folder("laneway");
   }
 
+  get dataDir() {
+    return join(this.#folder, "data");
+  }
+
   get store() {
-    this.#store ??= openStore(join(this.#folder, "data"));
+    this.#store ??= openStore(this.dataDir);
     return this.#store;
   }
 
-  /** Gives the time that it took to become ready. */
-  async start(config, variables = {}) {
+  /** Gives the time that it took to become ready. A `preload` is a module that runs first, with a channel to this process. */
+  async start(config, variables = {}, { preload } = {}) {
     const { appId, privateKeyPath, webhookSecret, apiUrl } = this.#github;
     const app = { APP_ID: appId, PRIVATE_KEY_PATH: privateKeyPath, WEBHOOK_SECRET: webhookSecret };
     const env = { ...app, GITHUB_API_URL: apiUrl, PORT: await freePort(), ...variables };
     this.url = `http://127.0.0.1:${env.PORT}`;
 
     const launchedAt = performance.now();
-    this.program = launchLaneway(this.#rig, this.#folder, ["start"], { config, env });
+    this.program = launchLaneway(this.#rig, this.#folder, ["start"], { config, env, preload });
     await this.program.until("Laneway to be ready", () => fetch(`${this.url}/healthz`).catch(() => null), 10);
     const readyAt = performance.now();
     await this.#github.ask("setWebhookUrl", this.url + WEBHOOKS_PATH);
@@ -65,7 +70,7 @@ export class Laneway {
 
   /** Resolves once a spare is ready, and written to the disk. */
   async hasSpare(repository) {
-    const spares = new Spares(null, { dataDir: join(this.#folder, "data") });
+    const spares = new Spares(null, { dataDir: this.dataDir });
     const isReady = async () => (await spares.list(repository.id)).some(({ kind }) => kind === "spare");
     await this.program.until("a spare", isReady, 100);
     execFileSync("sync");

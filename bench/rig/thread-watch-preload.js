@@ -1,0 +1,31 @@
+// Loaded into the server before its own code. A timer that is due every few milliseconds cannot fire while something
+// else holds the thread, so the longest gap between two of its turns is the longest hold.
+
+const EVERY_MS = 5;
+
+function readClocks() {
+  const { user, system } = process.cpuUsage();
+  return { wall: performance.now(), processor: (user + system) / 1000, busy: performance.eventLoopUtilization().active };
+}
+
+let first = readClocks();
+let last = first;
+let longest = { wall: 0, processor: 0 };
+
+function takeTurn() {
+  const now = readClocks();
+  for (const clock of ["wall", "processor"]) longest[clock] = Math.max(longest[clock], now[clock] - last[clock]);
+  last = now;
+}
+
+setInterval(takeTurn, EVERY_MS).unref();
+
+// Each message is answered with the figures since the one before.
+process.on("message", () => {
+  takeTurn();
+  const total = { wall: last.busy - first.busy, processor: last.processor - first.processor };
+  process.send({ longest, total });
+  first = last;
+  longest = { wall: 0, processor: 0 };
+});
+process.channel.unref();
