@@ -2,8 +2,8 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "yaml";
 import { startGitHub } from "../rig/github.js";
-import { boardOfRuns, LANES } from "../rig/many-runs.js";
 import { Laneway, shellLane, UNPACED, WRITE_A_NOTE } from "../rig/laneway.js";
+import { boardOfRuns, LANES } from "../rig/many-runs.js";
 import { compared } from "../rig/rows.js";
 import { THREAD_WATCH, watchThread } from "../rig/thread-watch.js";
 
@@ -141,13 +141,19 @@ export async function readHistory(rig, runs) {
     }
   }
 
-  const pages = await watchThread(laneway, () => open("/metrics", "/", "/runs", "/runs?lane=gone", "/lanes", "/workspaces"));
+  const pages = await watchThread(laneway, () =>
+    open("/metrics", "/", "/runs", "/runs?lane=gone", "/lanes", "/workspaces"),
+  );
   const report = await watchThread(laneway, () => open("/report?days=90", "/report?days=30"));
   const retrospective = await watchThread(laneway, async () => {
-    const lessons = { cron: "* * * * *", title: "Learn", body: "Learn.", lane: LANES[0], retrospective: "90d" };
+    const lessons = { cron: "@secondly", title: "Learn", body: "Learn.", lane: LANES[0], context: "retrospective" };
     await repository.addFile(CONFIG_FILE, stringify({ schedules: { lessons } }));
     const id = { repositoryId: repository.id, name: "lessons" };
-    const { issue } = await laneway.program.until("a scheduled issue", () => laneway.store.schedules.get(id)?.last, 200);
+    const { issue } = await laneway.program.until(
+      "a scheduled issue",
+      () => laneway.store.schedules.get(id)?.last,
+      200,
+    );
     await reachesReview(laneway, repository, issue);
   });
   await laneway.program.stop();

@@ -6,7 +6,7 @@ export const LANES = ["codex", "claude", "opencode", "gemini"];
 
 const LABELS = 40;
 const DAY_MS = 86_400_000;
-const DAYS = 80;
+const DAYS = 28;
 
 const PROSE = "The upload is tried again after a timeout, and the caller is told which part failed. ";
 const REPORT = { summary: PROSE.repeat(8), description: PROSE.repeat(20), decisions: [PROSE], risks: [PROSE] };
@@ -18,7 +18,7 @@ echo '${JSON.stringify(REPORT)}' > "$LANEWAY_RESULT"`;
 const CHECKS = "checks:\n  test: seq -f 'ok %g - the upload is tried again' 200\n  lint: 'true'\n";
 
 /**
- * A stopped Laneway that has had this many runs in the last 80 days. One card is really run, checked and merged. The
+ * A stopped Laneway that has had this many runs in the last 28 days. One card is really run, checked and merged. The
  * others are copies that differ in lane, labels, size and cost, and every fourth has a failed attempt first.
  */
 export async function boardOfRuns(rig, runs) {

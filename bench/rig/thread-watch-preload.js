@@ -5,7 +5,11 @@ const EVERY_MS = 5;
 
 function readClocks() {
   const { user, system } = process.cpuUsage();
-  return { wall: performance.now(), processor: (user + system) / 1000, busy: performance.eventLoopUtilization().active };
+  return {
+    wall: performance.now(),
+    processor: (user + system) / 1000,
+    busy: performance.eventLoopUtilization().active,
+  };
 }
 
 let first = readClocks();

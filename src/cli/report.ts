@@ -33,7 +33,8 @@ async function report(options: ReportOptions): Promise<void> {
   await withStore(options, async (store, config) => {
     const now = Date.now();
     const repositoryId = options.repo === undefined ? undefined : findRepository(store, options.repo).id;
-    const retrospective = readRetrospective({ store, config }, await readSince(options.since, now), now, repositoryId);
+    const since = await readSince(options.since, now);
+    const retrospective = await readRetrospective({ store, config }, since, now, repositoryId);
     if (options.json) printPlainJson(retrospective);
     else console.log(formatRetrospective(retrospective));
   });

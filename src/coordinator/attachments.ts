@@ -55,10 +55,10 @@ export function saveFeedback({ store }: Needs, run: Run): void {
   if (whole !== null) store.runs.saveAttachment(run.id, FEEDBACK_FILE, Buffer.from(whole));
 }
 
-export function saveRetrospective(needs: Needs<"secrets">, { id, repositoryId, inputs }: Run): void {
+export async function saveRetrospective(needs: Needs<"secrets">, { id, repositoryId, inputs }: Run): Promise<void> {
   const since = inputs.prompt.schedule?.retrospectiveSince ?? null;
   if (since === null) return;
-  for (const [name, text] of Object.entries(writeRetrospectiveFiles(needs, repositoryId, since, Date.now())))
+  for (const [name, text] of Object.entries(await writeRetrospectiveFiles(needs, repositoryId, since, Date.now())))
     needs.store.runs.saveAttachment(id, name, Buffer.from(needs.secrets.redact(text)));
 }
 

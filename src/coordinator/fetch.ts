@@ -67,7 +67,7 @@ export async function fetchForRun(
   const recent = await clones.recentTitles(repository.id, baseSha);
   const conflict = await describeConflict(clones, run, work);
   saveFeedback(needs, run);
-  saveRetrospective(needs, run);
+  await saveRetrospective(needs, run);
   return { kind: "ready", recent, baseSha, forkSha, tip, images, ciOutputs, related, conflict, work };
 }
 

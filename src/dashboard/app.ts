@@ -75,5 +75,7 @@ function pageRoutes(sources: Sources): Hono {
     .get("/runs", (context) => show(context, runsPage(sources, runsQuery.parse(context.req.query()).lane, Date.now())))
     .get("/lanes", (context) => show(context, lanesPage(sources, Date.now())))
     .get("/workspaces", async (context) => show(context, await workspacesPage(sources, Date.now())))
-    .get("/report", (context) => show(context, reportPage(reportQuery.parse(context.req.query()).days, Date.now())));
+    .get("/report", async (context) =>
+      show(context, await reportPage(reportQuery.parse(context.req.query()).days, Date.now())),
+    );
 }

@@ -28,8 +28,8 @@ export function createMetrics(sources: Sources, startedAt: number): Metrics {
   collectDefaultMetrics({ register: lasting });
   const countEndedRuns = runCounters(sources, startedAt, lasting);
 
-  function scrape(now: number): Promise<string> {
-    countEndedRuns(now);
+  async function scrape(now: number): Promise<string> {
+    await countEndedRuns(now);
     // Gauges are made afresh, so that a worker or an installation that has gone leaves no series behind.
     const current = new Registry();
     for (const { samples, ...definition } of readings(sources, now)) {
@@ -42,7 +42,7 @@ export function createMetrics(sources: Sources, startedAt: number): Metrics {
   return { contentType: lasting.contentType, scrape };
 }
 
-function runCounters({ store }: Sources, startedAt: number, registry: Registry): (now: number) => void {
+function runCounters({ store }: Sources, startedAt: number, registry: Registry): (now: number) => Promise<void> {
   const byLane = { labelNames: ["lane"], registers: [registry] };
   const runs = new Counter({
     ...byLane,
@@ -59,8 +59,8 @@ function runCounters({ store }: Sources, startedAt: number, registry: Registry):
   });
 
   const newlyEnded = watchEndedRuns(store, startedAt);
-  return (now) => {
-    for (const { lane, outcome, usage } of newlyEnded(now)) {
+  return async (now) => {
+    for (const { lane, outcome, usage } of await newlyEnded(now)) {
       runs.inc({ lane, outcome });
       seconds.observe({ lane }, usage.seconds);
       if (usage.dollars !== null) dollars.inc({ lane }, usage.dollars);

@@ -5,7 +5,7 @@ import type { Repository } from "../board/model/repository.ts";
 import { type OperatorConfig, SIZES, type Size } from "../config/operator.ts";
 import type { RepositoryConfig } from "../config/repository.ts";
 import { measureChance, type Score } from "./significance.ts";
-import { getSize, isPass, type ReportedTask, SIZE_LIMITS, type SizeClass } from "./tasks.ts";
+import { getSize, isTriedPass, type ReportedTask, SIZE_LIMITS, type SizeClass } from "./tasks.ts";
 
 /** Each side of a comparison needs this many tasks. */
 export const FEWEST_TASKS = 5;
@@ -74,7 +74,7 @@ export function advise(repository: Repository, tasks: ReportedTask[], config: Op
  * change larger. An open task is left out, as its failure would show sooner than its success. So is an accepted answer.
  */
 function toTrial({ runs, fate, firstPass }: ReportedTask): Trial[] {
-  const first = runs.find((run) => isPass(run) && !run.setupFailed);
+  const first = runs.find(isTriedPass);
   const wasAnswer = fate === "closed" && firstPass === null && first?.outcome === "delivered";
   if (first?.purpose !== "work" || fate === "open" || wasAnswer) return [];
   const { lane, labels, size, lines } = first;
@@ -91,9 +91,7 @@ function compareLanes(all: Trial[], config: OperatorConfig): LabelAdvice[] {
     const lane = findLaneName(config, trial.lane);
     return lane === null ? [] : { ...trial, lane };
   });
-  const spellings = new Map(trials.flatMap(({ labels }) => labels).map((label) => [label.toLowerCase(), label]));
-  return [...spellings.values()].sort().flatMap((label) => {
-    const labelled = trials.filter(({ labels }) => labels.some((each) => sameName(each, label)));
+  return groupByLabel(trials).flatMap(({ label, labelled }) => {
     const lanes = [...new Set(labelled.map(({ lane }) => lane))].sort();
     const scores = lanes.map((lane) => ({ lane, ...score(labelled.filter((trial) => trial.lane === lane)) }));
     return scores.flatMap((own) => {
@@ -102,6 +100,19 @@ function compareLanes(all: Trial[], config: OperatorConfig): LabelAdvice[] {
       return { label, ...own, others: scores.filter((other) => other !== own), chance: measureChance(own, rest) };
     });
   });
+}
+
+/** In the order of the labels, whose letter case does not count. */
+function groupByLabel(trials: Trial[]): { label: string; labelled: Trial[] }[] {
+  const groups = new Map<string, { label: string; labelled: Trial[] }>();
+  for (const trial of trials) {
+    for (const label of trial.labels) {
+      const labelled = groups.get(label.toLowerCase())?.labelled ?? [];
+      labelled.push(trial);
+      groups.set(label.toLowerCase(), { label, labelled });
+    }
+  }
+  return [...groups.values()].sort((left, right) => (left.label < right.label ? -1 : 1));
 }
 
 function compareSizes(trials: Trial[]): SplitAdvice[] {

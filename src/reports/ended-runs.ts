@@ -1,5 +1,5 @@
 import type { Handoff } from "../board/model/handoff.ts";
-import type { Run } from "../board/model/run.ts";
+import { inSlices } from "../slices.ts";
 import type { Store } from "../store/index.ts";
 import { MINUTE_MS } from "./figures.ts";
 
@@ -9,29 +9,30 @@ const OVERLAP_MS = MINUTE_MS;
 export type EndedRun = Pick<Handoff, "lane" | "outcome" | "usage">;
 
 /** Each call gives the runs that have ended since the call before, once each, and reads no older history. */
-export function watchEndedRuns(store: Store, from: number): (now: number) => EndedRun[] {
+export function watchEndedRuns(store: Store, from: number): (now: number) => Promise<EndedRun[]> {
   let lookedAt = from;
   let given = new Set<string>();
-  let liveBefore: string[] = [];
+  let live: string[] = [];
 
-  function* candidates(): Iterable<Run> {
-    const horizon = lookedAt - OVERLAP_MS;
-    yield* liveBefore.flatMap((id) => store.runs.get(id) ?? []).filter((run) => run.startedAt < horizon);
-    yield* store.runs.since(horizon);
+  /** It does not wait, so calls that overlap get different runs. */
+  function takeNewlyEnded(now: number): string[] {
+    const candidates = new Set([...live, ...store.runs.idsSince(lookedAt - OVERLAP_MS)]);
+    live = store.runs.live().map((run) => run.id);
+    for (const id of live) candidates.delete(id);
+    const ids = [...candidates].filter((id) => !given.has(id));
+    given = candidates;
+    lookedAt = now;
+    return ids;
   }
 
-  return (now) => {
+  return async (now) => {
     const ended: EndedRun[] = [];
-    const seen = new Set<string>();
-    for (const { id, endedAt, conclusion } of candidates()) {
-      if (endedAt === null || endedAt < from || !conclusion) continue;
-      const { lane, outcome, usage } = conclusion.handoff;
-      if (!given.has(id)) ended.push({ lane, outcome, usage });
-      seen.add(id);
+    for await (const id of inSlices(takeNewlyEnded(now))) {
+      const run = store.runs.get(id);
+      if (!run?.conclusion || (run.endedAt ?? 0) < from) continue;
+      const { lane, outcome, usage } = run.conclusion.handoff;
+      ended.push({ lane, outcome, usage });
     }
-    given = seen;
-    liveBefore = store.runs.live().map((run) => run.id);
-    lookedAt = now;
     return ended;
   };
 }

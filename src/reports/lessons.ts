@@ -15,6 +15,7 @@ import { pickFailure } from "../board/text/failures.ts";
 import { clip } from "../board/text/markdown.ts";
 import { withoutInvisibles } from "../board/text/markup.ts";
 import type { OperatorConfig } from "../config/operator.ts";
+import { inSlices } from "../slices.ts";
 import { formatMoment, formatSeconds } from "./figures.ts";
 import { type ReportSources, readRetrospective } from "./retrospective.ts";
 import { formatRetrospective } from "./retrospective-markdown.ts";
@@ -44,21 +45,21 @@ interface Entry {
   text: string;
 }
 
-export function writeRetrospectiveFiles(
+export async function writeRetrospectiveFiles(
   sources: ReportSources,
   repositoryId: number,
   since: number,
   now: number,
-): Record<RetrospectiveFile, string> {
+): Promise<Record<RetrospectiveFile, string>> {
   const { store, config } = sources;
   const entries: Record<"reviews" | "failed" | "timed-out", Entry[]> = { reviews: [], failed: [], "timed-out": [] };
   // A review and the end of a run each have the card read.
-  for (const id of store.cards.readSince(repositoryId, since)) {
+  for await (const id of inSlices(store.cards.readSince(repositoryId, since))) {
     const [card, snapshot] = [store.cards.get(id), store.cards.snapshot(id)];
     // The title and the output of somebody else's pull request may be a stranger's words.
     if (!card || !snapshot || card.gone !== null || isExternal(card)) continue;
     const runs = store.runs.forCard(id).filter((run) => !isAnswering(run) && (run.endedAt ?? now) >= since);
-    const corrections = [...listCorrections(snapshot, config), ...listReplacedCorrections(snapshot, runs)];
+    const corrections = [...(await listCorrections(snapshot, config)), ...listReplacedCorrections(snapshot, runs)];
     const distinct = new Map(corrections.toReversed().map((correction) => [correction.key, correction]));
     for (const correction of [...distinct.values()].reverse())
       if (correction.at >= wholeSecond(since)) entries.reviews.push(describeCorrection(card, correction));
@@ -68,7 +69,7 @@ export function writeRetrospectiveFiles(
 
   const period = `From ${formatMoment(since)} to ${formatMoment(now)}, oldest first.`;
   return {
-    "report.md": `${formatRetrospective(readRetrospective(sources, since, now, repositoryId))}\n`,
+    "report.md": `${formatRetrospective(await readRetrospective(sources, since, now, repositoryId))}\n`,
     "reviews.md": writeFile("What maintainers asked for in reviews", period, entries.reviews),
     "failures.md": writeFile("What failed", period, entries.failed),
     "timeouts.md": writeFile("What timed out", period, entries["timed-out"]),
@@ -84,23 +85,21 @@ function writeFile(title: string, period: string, entries: Entry[]): string {
 }
 
 /** Resolved threads count too, as does what a person put right without ordering a run. */
-function listCorrections(snapshot: Snapshot, config: OperatorConfig): Correction[] {
+async function listCorrections(snapshot: Snapshot, config: OperatorConfig): Promise<Correction[]> {
   const { reviews = [], comments = [], threads = [] } = snapshot.pullRequest ?? {};
-  const onIssue = listIssueComments(snapshot).filter(({ body }) =>
-    ["revise", "steer"].includes(parseCommand(body, config)?.verb ?? ""),
-  );
+  const onIssue: Post[] = listIssueComments(snapshot);
+  const posts = [
+    ...reviews.flatMap((post) => (post.state === "dismissed" ? [] : { post, setting: REVIEWS[post.state] })),
+    ...threads.flatMap((thread) => thread.comments.map((post) => ({ post, setting: describePlace(thread) }))),
+    ...[...comments, ...onIssue].map((post) => ({ post, setting: "in a comment" })),
+  ].filter(({ post }) => isTrustedPost(post, snapshot, config));
 
-  function take(posts: Post[], setting: string): Correction[] {
-    return posts
-      .filter((post) => isTrustedPost(post, snapshot, config))
-      .flatMap((post) => toWritersRemark(post, config).map((remark) => ({ ...remark, at: post.at, setting })));
+  const corrections: Correction[] = [];
+  for await (const { post, setting } of inSlices(posts)) {
+    if (onIssue.includes(post) && !["revise", "steer"].includes(parseCommand(post.body, config)?.verb ?? "")) continue;
+    corrections.push(...toWritersRemark(post, config).map((remark) => ({ ...remark, at: post.at, setting })));
   }
-
-  return [
-    ...reviews.flatMap((review) => (review.state === "dismissed" ? [] : take([review], REVIEWS[review.state]))),
-    ...threads.flatMap((thread) => take(thread.comments, describePlace(thread))),
-    ...take([...comments, ...onIssue], "in a comment"),
-  ];
+  return corrections;
 }
 
 /** Of a pull request that another has replaced, Laneway keeps only what it gave to runs. */

@@ -1,11 +1,12 @@
 import { fenced } from "../board/prompt/sections.ts";
 import type { Advice } from "./advice.ts";
 import { ADVICE_NOTE, explainAdvice, ROUTES_NOTE } from "./advice-text.ts";
-import { formatDollars, formatMoment, formatNumber, formatSeconds } from "./figures.ts";
+import { formatMoment, formatNumber, formatSeconds } from "./figures.ts";
 import type { Retrospective, Tally } from "./retrospective.ts";
 import {
   type FigureTable,
   figureTables,
+  formatCostPerMerged,
   formatFirstPass,
   formatSpentCost,
   REPORT_NOTES,
@@ -32,7 +33,7 @@ function summaryOf({ dispatched, merged, deferred, closed, open, firstPass, perM
     `**Tasks:** ${dispatched} dispatched, ${merged} merged, ${deferred} deferred, ${closed} done unmerged, ${open} open`,
     `**First-pass acceptance:** ${formatFirstPass(firstPass)}`,
     `**Per merged pull request:** runs ${formatNumber(perMerged.runs)}, time ${formatSeconds(perMerged.seconds)}, ` +
-      `cost ${formatDollars(perMerged.dollars)}, lines ${formatNumber(perMerged.lines && Math.round(perMerged.lines))}`,
+      `cost ${formatCostPerMerged(perMerged)}, lines ${formatNumber(perMerged.lines && Math.round(perMerged.lines))}`,
     `**In all:** runs ${formatNumber(spent.runs)}, time ${formatSeconds(spent.seconds)}, ${formatSpentCost(spent)}`,
   ];
 }

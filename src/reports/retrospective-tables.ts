@@ -1,6 +1,7 @@
 import { formatDollars, formatNumber, formatSeconds, formatShare, UNKNOWN } from "./figures.ts";
 import type { Retrospective, Tally } from "./retrospective.ts";
 import type { RunTally } from "./run-tallies.ts";
+import type { Spent } from "./spent.ts";
 import { SIZE_LIMITS } from "./tasks.ts";
 
 /** The report's figures as text, for Markdown and for the dashboard. The first column names the row. */
@@ -22,10 +23,11 @@ const TALLY_HEAD = [
 ];
 
 export const REPORT_NOTES: string[] = [
-  "A task is a card with a run that started in the period; its earlier runs count too.",
+  "A task is a card with a run that started in the period; its earlier runs count too. A card that is run again after its merge is a new task.",
   "Questions, checks and other people's pull requests count only in their own tables. A plan is also a cost of its task, once work on that has begun.",
   "First pass is the share of tasks merged with no second try, revision or CI repair, of those where that is settled.",
-  "Figures per PR are means over merged tasks, failed attempts included. Cost counts only where every run reported one.",
+  "Figures per PR are means over merged tasks, failed attempts included.",
+  'A cost is incomplete where a run reported none, or only a part. The figure then says "at least", and how many are incomplete.',
   `Size is the size label, or else the lines changed: small up to ${SIZE_LIMITS.small}, medium up to ${SIZE_LIMITS.medium}.`,
   `${UNKNOWN} is unknown, not zero.`,
 ];
@@ -63,11 +65,11 @@ function runTable(title: string, tallies: RunTally[]): FigureTable {
   return {
     title,
     head: ["Lane and kind", "Runs", "Completed", "Time", "Cost"],
-    rows: tallies.map(({ lane, purpose, runs, completed, seconds, dollars }) => [
-      `${lane || "no lane"}, ${purpose}`,
-      ...[runs, completed].map(formatNumber),
-      formatSeconds(seconds),
-      formatDollars(dollars),
+    rows: tallies.map((tally) => [
+      `${tally.lane || "no lane"}, ${tally.purpose}`,
+      ...[tally.runs, tally.completed].map(formatNumber),
+      formatSeconds(tally.seconds),
+      tally.dollars === null ? UNKNOWN : formatSpentCost(tally),
     ]),
   };
 }
@@ -76,9 +78,18 @@ export function formatFirstPass({ rate, accepted, judged }: Tally["firstPass"]):
   return rate === null ? UNKNOWN : `${formatShare(rate)} (${accepted} of ${judged})`;
 }
 
-export function formatSpentCost({ dollars, unpriced }: Tally["spent"]): string {
+export function formatSpentCost({ dollars, runs, unpriced, partial }: Spent): string {
   if (dollars === null) return "cost unknown";
-  return unpriced === 0 ? formatDollars(dollars) : `at least ${formatDollars(dollars)}`;
+  return formatCost(dollars, unpriced + partial, `${formatNumber(runs)} ${runs === 1 ? "run" : "runs"}`);
+}
+
+export function formatCostPerMerged({ dollarsAtLeast, priced, incomplete }: Tally["perMerged"]): string {
+  return dollarsAtLeast === null ? UNKNOWN : formatCost(dollarsAtLeast, incomplete, formatNumber(priced + incomplete));
+}
+
+function formatCost(dollars: number, incomplete: number, all: string): string {
+  const figure = formatDollars(dollars);
+  return incomplete === 0 ? figure : `at least ${figure} (${formatNumber(incomplete)} of ${all} incomplete)`;
 }
 
 function cellsOf({ dispatched, merged, deferred, firstPass, perMerged }: Tally): string[] {
@@ -87,7 +98,7 @@ function cellsOf({ dispatched, merged, deferred, firstPass, perMerged }: Tally):
     formatFirstPass(firstPass),
     formatNumber(perMerged.runs),
     formatSeconds(perMerged.seconds),
-    formatDollars(perMerged.dollars),
+    formatCostPerMerged(perMerged),
     formatNumber(perMerged.lines && Math.round(perMerged.lines)),
   ];
 }

@@ -1,9 +1,11 @@
 import { type OperatorConfig, SIZES } from "../config/operator.ts";
+import { inSlices } from "../slices.ts";
 import type { Store } from "../store/index.ts";
 import { type Advice, advise } from "./advice.ts";
 import { formatDay } from "./figures.ts";
-import { type RunTallies, readRunTallies } from "./run-tallies.ts";
-import { type ReportedTask, readTasks, type SizeClass, splitByLane, type TaskOutcome, type TaskRun } from "./tasks.ts";
+import { type RunTallies, tallyOtherRuns } from "./run-tallies.ts";
+import { hasWholeCost, type Spent, sumSpent } from "./spent.ts";
+import { type ReportedTask, readWork, type SizeClass, splitByLane, type TaskOutcome, type TaskRun } from "./tasks.ts";
 
 const SIZE_CLASSES: SizeClass[] = [...SIZES, "unknown"];
 
@@ -12,16 +14,21 @@ export interface Tally extends Record<TaskOutcome, number> {
   firstPass: { accepted: number; judged: number; rate: number | null };
   /** How many tasks were steered, and how many steers they had in all. */
   steered: { tasks: number; steers: number };
-  /** Means over the merged tasks. `dollars` is over the `priced` ones, whose every run reported a cost. */
+  /** Means over the merged tasks. */
   perMerged: {
     runs: number | null;
     seconds: number | null;
+    /** Over the `priced` ones, whose every run reported its whole cost. */
     dollars: number | null;
+    /** Over them all, with what they reported. */
+    dollarsAtLeast: number | null;
     lines: number | null;
     priced: number;
+    /** Those whose cost is partly or wholly unknown. */
+    incomplete: number;
   };
-  /** Of every task, merged or not. `dollars` leaves out the `unpriced` runs. */
-  spent: { runs: number; seconds: number; dollars: number | null; unpriced: number };
+  /** Of every task, merged or not. */
+  spent: Spent;
 }
 
 export interface LaneTally extends Tally {
@@ -55,35 +62,35 @@ export interface ReportSources {
   config: OperatorConfig;
 }
 
-export function readRetrospective(
+export async function readRetrospective(
   { store, config }: ReportSources,
   since: number,
   now: number,
   repositoryId?: number,
-): Retrospective {
-  const tasks = readTasks(store, since, repositoryId);
-  return {
-    since,
-    until: now,
-    total: tally(tasks),
-    byLane: byLane(tasks),
-    bySize: bySize(tasks),
-    byDay: byDay(tasks, since),
-    ...readRunTallies(store, since, repositoryId),
-    advice: store.repositories.all().flatMap((repository) => advise(repository, tasks, config) ?? []),
-  };
+): Promise<Retrospective> {
+  const { tasks, runs } = await readWork(store, since, repositoryId);
+  const advice: Advice[] = [];
+  const figures = { total: tally(tasks), byLane: await byLane(tasks), bySize: bySize(tasks) };
+  for await (const repository of inSlices(store.repositories.all())) {
+    const found = advise(repository, tasks, config);
+    if (found) advice.push(found);
+  }
+  return { since, until: now, ...figures, byDay: byDay(tasks, since), ...tallyOtherRuns(runs), advice };
 }
 
-function byLane(tasks: ReportedTask[]): LaneTally[] {
-  const shares = tasks.flatMap(splitByLane);
+async function byLane(tasks: ReportedTask[]): Promise<LaneTally[]> {
+  const shares: ReportedTask[] = [];
+  for await (const task of inSlices(tasks)) shares.push(...splitByLane(task));
   const races = tasks.flatMap((task) => task.runs).filter((run) => run.purpose === "race");
   const lanes = new Set([...shares.map((share) => share.lane), ...races.flatMap((race) => race.raced)]);
-  return [...lanes].sort().map((lane) => {
+  const tallies: LaneTally[] = [];
+  for await (const lane of inSlices([...lanes].sort())) {
     const own = shares.filter((share) => share.lane === lane);
     const entered = races.filter((race) => race.raced.includes(lane));
     const won = entered.filter((race) => race.winner === lane);
-    return { lane, ...tally(own), races: { entered: entered.length, won: won.length }, bySize: bySize(own) };
-  });
+    tallies.push({ lane, ...tally(own), races: { entered: entered.length, won: won.length }, bySize: bySize(own) });
+  }
+  return tallies;
 }
 
 function bySize(tasks: ReportedTask[]): SizeTally[] {
@@ -126,26 +133,21 @@ function tally(tasks: ReportedTask[]): Tally {
 }
 
 function perMerged(merged: ReportedTask[]): Tally["perMerged"] {
-  const priced = merged.filter((task) => task.runs.length > 0 && task.runs.every((run) => run.dollars !== null));
-  const { runs, seconds } = spentOn(merged);
+  const priced = merged.filter((task) => task.runs.length > 0 && task.runs.every(hasWholeCost));
+  const { runs, seconds, dollars } = spentOn(merged);
   return {
     runs: ratio(runs, merged.length),
     seconds: ratio(seconds, merged.length),
     dollars: ratio(spentOn(priced).dollars ?? 0, priced.length),
+    dollarsAtLeast: dollars === null ? null : ratio(dollars, merged.length),
     lines: ratio(sum(merged.map((task) => task.lines)), merged.length),
     priced: priced.length,
+    incomplete: merged.length - priced.length,
   };
 }
 
-function spentOn(tasks: ReportedTask[]): Tally["spent"] {
-  const runs = tasks.flatMap((task) => task.runs);
-  const costs = runs.flatMap((run) => run.dollars ?? []);
-  return {
-    runs: runs.length,
-    seconds: sum(runs.map((run) => run.seconds)),
-    dollars: costs.length === 0 ? null : sum(costs),
-    unpriced: runs.length - costs.length,
-  };
+function spentOn(tasks: ReportedTask[]): Spent {
+  return sumSpent(tasks.flatMap((task) => task.runs));
 }
 
 function sum(values: number[]): number {

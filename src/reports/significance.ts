@@ -19,7 +19,14 @@ export function measureChance(better: Score, worse: Score): number {
 
 /** The logarithm of the binomial coefficient, which itself overflows at about a thousand tasks. */
 function logChoose(total: number, chosen: number): number {
-  let sum = 0;
-  for (let index = 0; index < chosen; index++) sum += Math.log((total - index) / (index + 1));
-  return sum;
+  return logFactorial(total) - logFactorial(chosen) - logFactorial(total - chosen);
+}
+
+/** Each is kept, since a test on thousands of tasks asks for each of them many times. */
+const logFactorials = [0];
+
+function logFactorial(count: number): number {
+  for (let next = logFactorials.length; next <= count; next++)
+    logFactorials.push((logFactorials[next - 1] ?? 0) + Math.log(next));
+  return logFactorials[count] ?? 0;
 }

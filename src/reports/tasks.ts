@@ -1,9 +1,10 @@
 import { type Card, isExternal } from "../board/model/card.ts";
 import type { Column } from "../board/model/column.ts";
-import { type CardId, cardKey } from "../board/model/repository.ts";
+import type { Reason } from "../board/model/reason.ts";
 import type { Purpose } from "../board/model/request.ts";
-import { isAnswering, listSteers, type Run } from "../board/model/run.ts";
+import { listSteers, type Run } from "../board/model/run.ts";
 import type { Size } from "../config/operator.ts";
+import { inSlices } from "../slices.ts";
 import type { Store } from "../store/index.ts";
 import { getLane } from "./runs.ts";
 
@@ -22,10 +23,11 @@ export type SizeClass = Size | "unknown";
 export interface TaskRun {
   lane: string;
   purpose: Purpose;
-  /** Its set-up failed, so its lane never had a try. */
-  setupFailed: boolean;
-  /** A schedule started it, and it found nothing to change. */
-  foundNothing: boolean;
+  /** Why it ended as it did. Null while it is live. */
+  reason: Reason["code"] | null;
+  /** Which of its card's branches it worked on. */
+  generation: number;
+  isExternal: boolean;
   /** The issue's, when the run started. */
   labels: string[];
   startedAt: number;
@@ -33,6 +35,8 @@ export interface TaskRun {
   outcome: "delivered" | "unfinished" | "live";
   seconds: number;
   dollars: number | null;
+  /** Some of its steps reported no cost. */
+  isPartial: boolean;
   lines: number;
   raced: string[];
   winner: string | null;
@@ -63,19 +67,34 @@ const FATES: Record<Column, TaskOutcome> = {
   done: "closed",
 };
 
-/** Each card that had a run start since then, with all of its runs, the earlier ones too. */
-export function readTasks(store: Store, since: number, repositoryId?: number): ReportedTask[] {
-  const worked = new Map<string, { id: CardId; efforts: TaskRun[] }>();
-  for (const run of store.runs.since(since)) {
-    if (isAnswering(run) || (repositoryId !== undefined && run.repositoryId !== repositoryId)) continue;
-    const entry = worked.get(cardKey(run)) ?? { id: { repositoryId: run.repositoryId, issue: run.issue }, efforts: [] };
-    entry.efforts.unshift(toTaskRun(run));
-    worked.set(cardKey(run), entry);
+export interface PeriodWork {
+  /** Those that had a run start in the period, with all of their runs, the earlier ones too. */
+  tasks: ReportedTask[];
+  /** Every run that started in it. */
+  runs: TaskRun[];
+}
+
+/** Reads a card at a time, and each run once. */
+export async function readWork(store: Store, since: number, repositoryId?: number): Promise<PeriodWork> {
+  const work: PeriodWork = { tasks: [], runs: [] };
+  for await (const id of inSlices(store.runs.cardsSince(since))) {
+    if (repositoryId !== undefined && id.repositoryId !== repositoryId) continue;
+    const [card, runs] = [store.cards.get(id), store.runs.forCard(id).map(toTaskRun)];
+    work.runs.push(...runs.filter(({ startedAt }) => startedAt >= since));
+    if (card && !isExternal(card)) work.tasks.push(...listTasks(card, runs, since));
   }
-  return [...worked.values()].flatMap(({ id, efforts }) => {
-    const card = store.cards.get(id);
-    if (!card || isExternal(card)) return [];
-    return taskOf(card, card.createdAt < since ? store.runs.forCard(id).map(toTaskRun) : efforts) ?? [];
+  return work;
+}
+
+/** A merge ends a task, so a card that is run again afterwards has another. */
+function listTasks(card: Card, runs: TaskRun[], since: number): ReportedTask[] {
+  return [...card.mergedGenerations, Number.POSITIVE_INFINITY].flatMap((last, index) => {
+    const before = card.mergedGenerations[index - 1] ?? 0;
+    const own = runs.filter(
+      ({ purpose, generation }) => purpose !== "ask" && generation > before && generation <= last,
+    );
+    if (!own.some(({ startedAt }) => startedAt >= since)) return [];
+    return taskOf(card, own, card.mergedGenerations.includes(last)) ?? [];
   });
 }
 
@@ -85,14 +104,16 @@ function toTaskRun(run: Run): TaskRun {
   return {
     lane: getLane(run),
     purpose: run.inputs.request.purpose,
-    setupFailed: run.conclusion?.reason.code === "setupFailed",
-    foundNothing: run.conclusion?.reason.code === "nothingToChange",
+    reason: run.conclusion?.reason.code ?? null,
+    generation: run.inputs.card.generation,
+    isExternal: run.inputs.external !== undefined,
     labels: run.labels,
     startedAt: run.startedAt,
     size: run.size,
     outcome: handoff ? ending : "live",
     seconds: handoff?.usage.seconds ?? 0,
     dollars: handoff?.usage.dollars ?? null,
+    isPartial: handoff?.usage.partial ?? false,
     lines: handoff ? handoff.totals.added + handoff.totals.removed : 0,
     raced: handoff?.race?.map((candidate) => candidate.lane) ?? [],
     winner: handoff?.race && ending === "delivered" ? handoff.lane : null,
@@ -100,13 +121,13 @@ function toTaskRun(run: Run): TaskRun {
   };
 }
 
-function taskOf(card: Card, efforts: TaskRun[]): ReportedTask | null {
-  const runs = creditPicks(efforts).filter((effort) => !CLERICAL.includes(effort.purpose) && effort.purpose !== "ask");
+function taskOf(card: Card, efforts: TaskRun[], wasMerged: boolean): ReportedTask | null {
+  const runs = creditPicks(efforts).filter((effort) => !CLERICAL.includes(effort.purpose));
   const author = runs.findLast(isPass) ?? runs.findLast(({ purpose }) => purpose !== "plan");
   if (!author) return null;
 
   const lines = efforts.findLast((effort) => effort.lines > 0)?.lines ?? 0;
-  const fate = author.foundNothing && card.column === "backlog" ? "closed" : getOutcome(card);
+  const fate = wasMerged ? "merged" : getOutcome(card, author);
   return {
     repositoryId: card.repositoryId,
     lane: author.lane,
@@ -129,17 +150,23 @@ export function splitByLane(task: ReportedTask): ReportedTask[] {
   });
 }
 
-export function isPass(effort: TaskRun): boolean {
+function isPass(effort: TaskRun): boolean {
   return PASSES.includes(effort.purpose);
 }
 
-function getOutcome(card: Card): TaskOutcome {
+/** A lane whose set-up failed never had a try. */
+export function isTriedPass(run: TaskRun): boolean {
+  return isPass(run) && run.reason !== "setupFailed";
+}
+
+function getOutcome(card: Card, author: TaskRun): TaskOutcome {
+  if (author.reason === "nothingToChange" && card.column === "backlog") return "closed";
   if (card.pullRequest?.mergeCommit) return "merged";
   return card.column === null ? "deferred" : FATES[card.column];
 }
 
 function getFirstPass(fate: TaskOutcome, runs: TaskRun[]): boolean | null {
-  const passes = runs.filter((run) => isPass(run) && !run.setupFailed).length;
+  const passes = runs.filter(isTriedPass).length;
   if (passes === 0) return null;
   if (passes > 1) return false;
   return fate === "open" || fate === "closed" ? null : fate === "merged";

@@ -1,11 +1,10 @@
 import { z } from "zod";
-import type { CardId } from "../board/model/repository.ts";
-import type { Purpose } from "../board/model/request.ts";
+import { type CardId, cardIdSchema } from "../board/model/repository.ts";
 import { type Run, storedRunSchema } from "../board/model/run.ts";
 import type { Step } from "../board/model/step.ts";
 import { DEFAULT_REPOSITORY_CONFIG } from "../config/repository.ts";
 import { loadConfig } from "./repositories.ts";
-import { type Sql, THIS_CARD } from "./sql.ts";
+import { CARD_ID, type Sql, THIS_CARD } from "./sql.ts";
 
 /** A config that no longer parses must not make the run unreadable. If it is live, its plan refuses to go on. */
 const runSchema = storedRunSchema.transform((run): Run => {
@@ -85,14 +84,16 @@ export class RunStore {
     );
   }
 
-  sinceWithPurpose(time: number, purposes: Purpose[]): Iterable<Run> {
-    return this.#sql.eachRecord(
-      runSchema,
-      `SELECT json FROM runs
-       WHERE started_at >= ? AND json ->> '$.inputs.request.purpose' IN (SELECT value FROM json_each(?))`,
-      time,
-      JSON.stringify(purposes),
-    );
+  /** Of the runs that started since then. */
+  idsSince(time: number): string[] {
+    return this.#sql.records(z.string(), "SELECT json_quote(id) FROM runs WHERE started_at >= ?", time);
+  }
+
+  /** The cards that have had a run start since then, the latest first. */
+  cardsSince(time: number): CardId[] {
+    const query = `SELECT ${CARD_ID} FROM runs GROUP BY repository_id, issue
+      HAVING max(started_at) >= ? ORDER BY max(started_at) DESC`;
+    return this.#sql.records(cardIdSchema, query, time);
   }
 
   attachment(runId: string, name: string): Uint8Array | null {

@@ -25,7 +25,7 @@ function history() {
 }
 
 describe("the report's advice", () => {
-  it("gives its counts, and routes that validate, keep the file's own and route as advised", () => {
+  it("gives its counts, and routes that validate, keep the file's own and route as advised", async () => {
     const { board, add, report } = history();
     const odd = 'needs: "care" ``` #1';
     const configText = "routes: [{ labels: [docs], lane: codex }, { labels: [BUG], lane: codex }]";
@@ -35,7 +35,7 @@ describe("the report's advice", () => {
     add(8, 8, { lane: "codex", labels: [odd] });
     add(1, 8, { lane: "claude", labels: [odd] });
 
-    const text = formatRetrospective(report());
+    const text = formatRetrospective(await report());
     expect(text).toMatch(/- Send "bug" to claude: 9 of 10 were merged after one pass, against 1 of 10 on codex\./i);
     const { config } = parseRepositoryConfig(/\n(`{3,})yaml\n([\s\S]*)\n\1$/.exec(text)[2]);
     expect(["bug", odd, "docs", "other"].map((label) => routeToLane(board.config, config, [label]))).toEqual([
@@ -45,29 +45,29 @@ describe("the report's advice", () => {
       null,
     ]);
     // Revisions made those changes large, which is not why they were revised.
-    expect(report().advice).toMatchObject([{ repository: "acme/shop", split: null }]);
+    expect((await report()).advice).toMatchObject([{ repository: "acme/shop", split: null }]);
   });
 
-  it("counts no question, plan or check, before a task's work or after it", () => {
+  it("counts no question, plan or check, before a task's work or after it", async () => {
     const { board, add, report } = history();
     add(6, 6, { lane: "claude", labels: ["bug"] });
     add(0, 6, { lane: "codex", labels: ["bug"] });
-    const { advice } = report();
+    const { advice } = await report();
     for (const purpose of ["ask", "plan", "check"]) {
       for (const ago of [DAY / 2, 1]) board.run({ repositoryId: SHOP, issue: 1 }, { purpose, ago, outcome: "failed" });
       add(1, 1, { purpose, labels: ["bug"] });
     }
     expect(advice).toHaveLength(1);
-    expect(report().advice).toEqual(advice);
+    expect((await report()).advice).toEqual(advice);
   });
 
-  it("says above what size to split", () => {
+  it("says above what size to split", async () => {
     const { add, report } = history();
     add(6, 6, { lines: 50 });
     add(5, 6, { lines: 300 });
     add(1, 6, { size: "large" });
-    expect(report().advice).toMatchObject([{ split: { size: "medium", lines: 500 }, routes: null }]);
-    expect(formatRetrospective(report())).toMatch(
+    expect((await report()).advice).toMatchObject([{ split: { size: "medium", lines: 500 }, routes: null }]);
+    expect(formatRetrospective(await report())).toMatch(
       /above medium.*: 1 of 6 were merged after one pass, against 11 of 12 up to that size\.$/,
     );
   });
@@ -80,19 +80,19 @@ describe("the report's advice", () => {
     ["a lane that is gone", [6, 6], [0, 6, { lane: "retired" }]],
     ["races", [6, 6], [0, 6, { purpose: "race" }]],
     ["pull requests that a lane only revised", [6, 6], [0, 6, { purpose: "revise" }]],
-  ])("is silent on %s", (_, [accepted, tasks], [othersAccepted, othersTasks, details]) => {
+  ])("is silent on %s", async (_, [accepted, tasks], [othersAccepted, othersTasks, details]) => {
     const { add, report } = history();
     add(accepted, tasks, { lane: "claude", labels: ["bug"] });
     add(othersAccepted, othersTasks, { lane: "codex", labels: ["bug"], ...details });
-    expect(report().advice).toEqual([]);
-    expect(formatRetrospective(report())).not.toContain("Advice");
+    expect((await report()).advice).toEqual([]);
+    expect(formatRetrospective(await report())).not.toContain("Advice");
   });
 
-  it("does not hold it against a lane that a schedule had nothing to change", () => {
+  it("does not hold it against a lane that a schedule had nothing to change", async () => {
     const { board, report } = history();
     const run = board.run(board.card(1));
     board.store.runs.save({ ...run, conclusion: { ...run.conclusion, reason: because("nothingToChange", {}) } });
-    expect(report().total).toMatchObject({ closed: 1, deferred: 0, firstPass: { judged: 0 } });
+    expect((await report()).total).toMatchObject({ closed: 1, deferred: 0, firstPass: { judged: 0 } });
   });
 
   it("seldom finds anything among many labels where the lanes are equal", () => {

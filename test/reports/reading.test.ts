@@ -86,16 +86,16 @@ it("lists workspaces by removal date, with none for a pinned or open card", () =
   ]);
 });
 
-it("feeds each ended run once, however long it ran", () => {
+it("feeds each ended run once, however long it ran", async () => {
   const board = sampleBoard();
   board.run(board.merged(1), { ago: 1000 });
   const long = board.running(2, {}, {}, 5 * HOUR);
   const feed = watchEndedRuns(board.store, board.now);
-  expect(feed(board.now)).toEqual([]);
+  expect(await feed(board.now)).toEqual([]);
 
   board.finish(long, { outcome: "timed-out" });
   board.finish(board.running(3, {}, {}, 0));
-  expect(feed(board.now + 1000).map((run) => run.outcome)).toEqual(["timed-out", "changed"]);
-  expect(feed(board.now + 2000)).toEqual([]);
-  expect(feed(board.now + HOUR)).toEqual([]);
+  expect((await feed(board.now + 1000)).map((run) => run.outcome)).toEqual(["timed-out", "changed"]);
+  expect(await feed(board.now + 2000)).toEqual([]);
+  expect(await feed(board.now + HOUR)).toEqual([]);
 });

@@ -2,6 +2,7 @@ import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { loadOperatorConfig } from "../../src/config/load.ts";
 import { writeRetrospectiveFiles } from "../../src/reports/lessons.ts";
+import { openStore } from "../../src/store/index.ts";
 import { command, inReview } from "../support/conversation.ts";
 import { forcePush, forkOf, handoffOn, openPullRequest } from "../support/external.ts";
 import { useStage } from "../support/stage.ts";
@@ -146,7 +147,8 @@ describe.concurrent("with webhooks", () => {
 
     // Its title and its failures teach other lanes nothing.
     const [{ id }, config] = [await repo.call("GET "), loadOperatorConfig(stage.configFile)];
-    const lessons = stage.inStore((store) => writeRetrospectiveFiles({ store, config }, id, 0, Date.now()));
+    const store = openStore(stage.dataDir);
+    const lessons = await writeRetrospectiveFiles({ store, config }, id, 0, Date.now()).finally(() => store.close());
     expect(Object.values(lessons).join()).not.toContain("My change");
   });
 

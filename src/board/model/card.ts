@@ -172,6 +172,8 @@ export const cardSchema = z.object({
 
   branch: branchSchema,
   pullRequest: pullRequestSchema.nullable(),
+  /** The `generation` of each earlier branch that was merged, for the report. */
+  mergedGenerations: z.array(z.number()).default([]),
   /** Runs that Laneway started by itself, and the state of the pull request that the last one was for. */
   repairs: z.object({
     ci: z.number(),
@@ -240,6 +242,7 @@ export function newCard({ repositoryId, issue }: CardId, now: number): Card {
     handled: { orders: { at: 0, keys: {} }, refusedLogins: [], deliveredCommentIds: [], otherPullRequests: [] },
     branch: { name: null, base: "", generation: 1, headSha: null, oldHeads: [] },
     pullRequest: null,
+    mergedGenerations: [],
     repairs: { ci: 0, conflicts: 0, lastFor: null, redOnBase: [] },
     work: NO_WORK,
     blockers: [],
@@ -266,6 +269,13 @@ export function leaveBranch(card: Card): Card {
   const branch = { ...card.branch, name: null, headSha: null, generation: card.branch.generation + 1 };
   const { stackList, ...shown } = card.shown;
   return { ...card, branch, shown, pullRequest: null, work: NO_WORK, plan: null };
+}
+
+/** The card as a new run finds it: a pull request that has ended takes no more work. */
+export function leaveEndedPullRequest(card: Card): Card {
+  if (!card.pullRequest?.ended) return card;
+  const merged = card.pullRequest.mergeCommit === null ? [] : [card.branch.generation];
+  return { ...leaveBranch(card), mergedGenerations: [...card.mergedGenerations, ...merged] };
 }
 
 export function addSafeCommits({ retention }: Card, commits: string[]): void {

@@ -1,5 +1,5 @@
 import { type OperatorConfig, SIZES, type Size } from "../../config/operator.ts";
-import { type Card, isExternal, leaveBranch } from "../model/card.ts";
+import { type Card, isExternal, leaveEndedPullRequest } from "../model/card.ts";
 import { sameName } from "../model/column.ts";
 import { NO_DESCRIPTION } from "../model/description.ts";
 import { type Facts, repositoryUrl } from "../model/facts.ts";
@@ -42,7 +42,7 @@ export function startRun(
   if (state.kind !== "queued" || !approval || !queue) return null;
 
   const { request } = state;
-  const card = facts.card.pullRequest?.ended ? leaveBranch(facts.card) : facts.card;
+  const card = leaveEndedPullRequest(facts.card);
   const { name, base, generation, headSha } = card.branch;
   const lane = chooseAuthor(card, request, queue.lanes, config);
   const branch = name ?? branchName(repository.config, { number: card.issue, title: approval.title, lane }, generation);

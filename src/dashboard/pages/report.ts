@@ -12,7 +12,7 @@ import type { Sources } from "./sources.ts";
 /** The periods on offer, in days. */
 export const PERIODS = [7, 30, 90] as const;
 
-/** A report reads every run of its period, so an open page gets the same one for this long. */
+/** A report reads every run of its period, so all open pages get the same one for this long. */
 const FRESH_MS = 30_000;
 
 const FATES = [
@@ -33,13 +33,20 @@ const ENDINGS = [
 const TRUSTED = 0.7;
 const MIXED = 0.4;
 
-export function reportPages(sources: Sources): (days: number, now: number) => Page {
-  const reports = new Map<number, Retrospective>();
-  return (days, now) => {
-    const known = reports.get(days);
-    const report = known && now - known.until < FRESH_MS ? known : readRetrospective(sources, now - days * DAY_MS, now);
-    reports.set(days, report);
+export function reportPages(sources: Sources): (days: number, now: number) => Promise<Page> {
+  const reports = new Map<number, { at: number; reading: Promise<Retrospective> }>();
 
+  function readReport(days: number, now: number): Promise<Retrospective> {
+    const known = reports.get(days);
+    if (known && Math.abs(now - known.at) < FRESH_MS) return known.reading;
+    const reading = readRetrospective(sources, now - days * DAY_MS, now);
+    reports.set(days, { at: now, reading });
+    reading.catch(() => reports.delete(days));
+    return reading;
+  }
+
+  return async (days, now) => {
+    const report = await readReport(days, now);
     const periods = PERIODS.map((each) => ({
       label: `${each} days`,
       href: `/report?days=${each}`,
@@ -75,11 +82,13 @@ function adviceOf(advice: Advice): Html {
 }
 
 function headline({ dispatched, merged, deferred, firstPass, perMerged, spent }: Tally): Html {
+  const incomplete =
+    perMerged.incomplete > 0 ? `${formatNumber(perMerged.incomplete)} of ${formatNumber(merged)} incomplete; ` : "";
   return html`<dl class="stats">
     ${stat("Dispatched", formatNumber(dispatched), `of which ${formatNumber(deferred)} deferred`, "running")}
     ${stat("Merged", formatNumber(merged), `or ${formatShare(merged / dispatched)}`, "done")}
     ${stat("First pass", formatShare(firstPass.rate), `${firstPass.accepted} of ${firstPass.judged}`, "review")}
-    ${stat("Cost per merged PR", formatDollars(perMerged.dollars), `in all: ${formatSpentCost(spent)}`, "waiting")}
+    ${stat("Cost per merged PR", formatShortCost(perMerged), `${incomplete}in all: ${formatSpentCost(spent)}`, "waiting")}
   </dl>`;
 }
 
@@ -113,23 +122,28 @@ function fates({ byLane, bySize }: Retrospective): Content {
 function perMergedByLane(lanes: LaneTally[]): Content {
   function chart(
     title: string,
-    key: "seconds" | "dollars" | "runs",
+    key: "seconds" | "dollarsAtLeast" | "runs",
     tone: Tone,
-    format: (value: number | null) => string,
+    format: (means: Tally["perMerged"]) => string,
   ): Html {
     const rows = lanes.map(({ lane, perMerged }) => ({
       label: lane,
       segments: [{ label: title, tone, value: perMerged[key] ?? 0 }],
-      figure: format(perMerged[key]),
+      figure: format(perMerged),
     }));
     return html`<h3>${title}</h3>${barChart(rows)}`;
   }
 
   return [
-    chart("Runs", "runs", "ready", formatNumber),
-    chart("Time", "seconds", "running", formatSeconds),
-    chart("Cost", "dollars", "review", formatDollars),
+    chart("Runs", "runs", "ready", ({ runs }) => formatNumber(runs)),
+    chart("Time", "seconds", "running", ({ seconds }) => formatSeconds(seconds)),
+    chart("Cost", "dollarsAtLeast", "review", formatShortCost),
   ];
+}
+
+/** For where there is no room for the count of incomplete costs. */
+function formatShortCost({ dollarsAtLeast, incomplete }: Tally["perMerged"]): string {
+  return `${dollarsAtLeast !== null && incomplete > 0 ? "at least " : ""}${formatDollars(dollarsAtLeast)}`;
 }
 
 function trustGrid({ byLane, bySize }: Retrospective): Html {
