@@ -1,7 +1,15 @@
 // Which part of src/ may import which. scripts/check-layout.mjs applies these rules.
 
 /** Small files beside the wiring, which import no folder. */
-export const SHARED = ["errors.ts", "locks.ts", "processes.ts", "secrets.ts", "slices.ts"];
+export const SHARED = [
+  "clock.ts",
+  "clock-keeper.ts",
+  "errors.ts",
+  "locks.ts",
+  "processes.ts",
+  "secrets.ts",
+  "slices.ts",
+];
 
 const CORE = ["board", "config", ...SHARED];
 const ADAPTERS = ["store", "github", "worktrees", "handlers", "lanes", "fleet"];

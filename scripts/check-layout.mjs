@@ -1,4 +1,4 @@
-// Checks the src/ of the working folder: the import rules, cycles between folders, and the names of exported types.
+// Checks the src/ of the working folder: the import rules, cycles between folders, exported types and clocks.
 import { readFileSync } from "node:fs";
 import { cruise } from "dependency-cruiser";
 import config, { SHARED } from "../.dependency-cruiser.js";
@@ -59,12 +59,21 @@ function findRepeatedTypes(modules) {
   );
 }
 
+/** The configuration imports nothing, and the simulator's time is GitHub's own. */
+function findWallClocks(modules) {
+  return modules
+    .filter(({ source }) => !/^src\/(clock\.ts|config\/|simulator\/)/.test(source))
+    .filter(({ source }) => /\bDate\.now\b|\bnew Date\(\)/.test(readFileSync(source, "utf8")))
+    .map(({ source }) => `${source} reads the machine's clock, which can jump. Use clock.now() from src/clock.ts.`);
+}
+
 const { output } = await cruise(["src"], { ...config.options, ruleSet: config, validate: true });
 const modules = output.modules.filter(({ source }) => source.startsWith("src/"));
 const problems = [
   ...output.summary.violations.map(describeViolation),
   ...findFolderCycles(modules),
   ...findRepeatedTypes(modules),
+  ...findWallClocks(modules),
 ];
 console.log(problems.join("\n") || `Checked the layout of ${modules.length} files.`);
 process.exitCode = problems.length > 0 ? 1 : 0;

@@ -1,5 +1,6 @@
 import type { Probot } from "probot";
 import type { Notice } from "./board/model/notice.ts";
+import { ClockKeeper } from "./clock-keeper.ts";
 import type { Environment } from "./config/environment.ts";
 import type { OperatorConfig } from "./config/operator.ts";
 import { Coordinator } from "./coordinator/loop.ts";
@@ -35,6 +36,8 @@ export default async function laneway(app: Probot, { config, environment }: Sett
   try {
     const { log } = app;
     const { variables, privateKey, webhookSecret, projectsToken, redisUrl } = environment;
+    const clockKeeper = new ClockKeeper("GitHub", log);
+    closers.push(() => clockKeeper.close());
     const store = openStore(config.dataDir, { holdsLock: true });
     closers.push(() => store.close());
     const secrets = new Secrets();
@@ -44,7 +47,8 @@ export default async function laneway(app: Probot, { config, environment }: Sett
     const supplies = readAttachmentsFrom(store);
 
     const writeHistory = store.writeLog.bind(store);
-    const github = await connectGitHub({ probot: app, config, secrets, projectsToken, writeHistory });
+    const onDate = clockKeeper.takeDate.bind(clockKeeper);
+    const github = await connectGitHub({ probot: app, config, secrets, projectsToken, writeHistory, onDate });
     closers.push(() => github.close());
     const gitTokens = github.gitTokens.bind(github);
     const { clones, workspaces, bundles } = createWorktrees({ config, tokens: gitTokens, secrets });

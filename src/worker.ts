@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { ClockKeeper } from "./clock-keeper.ts";
 import { environmentSchema } from "./config/environment.ts";
 import { loadOperatorConfig } from "./config/load.ts";
 import { ConfigError } from "./config/problems.ts";
@@ -41,11 +42,17 @@ export async function startWorker({ configFile, name }: WorkerOptions): Promise<
   }
 
   const unlock = lockDataFolder(config.dataDir);
-  try {
-    const worker = await joinFleet({ config, variables, name, secrets, log, createRunner });
-    return { close: () => worker.close().finally(unlock) };
-  } catch (error) {
+  const clockKeeper = new ClockKeeper("the coordinator", log);
+  function release(): void {
+    clockKeeper.close();
     unlock();
+  }
+
+  try {
+    const worker = await joinFleet({ config, variables, name, secrets, log, clockKeeper, createRunner });
+    return { close: () => worker.close().finally(release) };
+  } catch (error) {
+    release();
     throw error;
   }
 }

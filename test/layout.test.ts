@@ -80,14 +80,16 @@ test("a cycle between folders fails at any depth, though no file is in one", asy
   expect(exitCode).toBe(1);
 });
 
-test("two exported types of one name fail, unless one is the simulator's", async () => {
+test("two exported types of one name fail, and so does reading the machine's clock, except in the simulator", async () => {
   const files = {
     "src/board/a.ts": "export type Job = string;\nexport type Issue = number;",
-    "src/lanes/a.ts": "export interface Job {}",
-    "src/simulator/a.ts": "export interface Issue {}",
+    "src/lanes/a.ts": "export interface Job {}\nDate.now();",
+    "src/simulator/a.ts": "export interface Issue {}\nDate.now();",
   };
   expect(await check([], files)).toEqual({
     exitCode: 1,
-    stdout: "The type Job is exported by src/board/a.ts and src/lanes/a.ts. Rename one.",
+    stdout:
+      "The type Job is exported by src/board/a.ts and src/lanes/a.ts. Rename one.\n" +
+      "src/lanes/a.ts reads the machine's clock, which can jump. Use clock.now() from src/clock.ts.",
   });
 });

@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { mkdir, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { Command } from "commander";
+import { clock } from "../clock.ts";
 import type { Store } from "../store/index.ts";
 import { type ConfigOptions, configOption, type JsonOptions, jsonOption, printJson } from "./options.ts";
 
@@ -23,7 +24,7 @@ export function createBackupCommand(): Command {
 async function backUp(path: string, options: ConfigOptions & JsonOptions): Promise<void> {
   const { withStore } = await import("./records.ts");
   const isFolder = path.endsWith("/") || (existsSync(path) && (await stat(path)).isDirectory());
-  const stamp = new Date().toISOString().replace(/:|\.\d+/g, "");
+  const stamp = new Date(clock.now()).toISOString().replace(/:|\.\d+/g, "");
   const file = resolve(isFolder ? join(path, `laneway-${stamp}.db`) : path);
   if (existsSync(file)) throw new Error(`${file} exists already. Name a new file, or a folder.`);
 

@@ -1,4 +1,5 @@
 import { Command } from "commander";
+import { clock } from "../clock.ts";
 import { createBoardInitCommand } from "./board-init.ts";
 import {
   type ConfigOptions,
@@ -42,7 +43,7 @@ async function showBoard(options: BoardOptions): Promise<void> {
   const { printPlainJson } = await import("./terminal.ts");
 
   await withStore(options, (store, config) => {
-    const now = Date.now();
+    const now = clock.now();
     const repositoryId = options.repo === undefined ? undefined : findRepository(store, options.repo).id;
     const columns = readBoard(store, { repositoryId, limit: options.limit }, now);
     const pauses = activePauses(store, now);

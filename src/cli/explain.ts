@@ -1,4 +1,5 @@
 import { Command } from "commander";
+import { clock } from "../clock.ts";
 import {
   type CardArgument,
   type ConfigOptions,
@@ -24,7 +25,7 @@ async function explain(name: CardArgument, options: ConfigOptions & JsonOptions)
   const { printPlainJson } = await import("./terminal.ts");
 
   await withStore(options, (store) => {
-    const now = Date.now();
+    const now = clock.now();
     const card = describeCard(store, findCard(store, name), now);
     if (options.json) printPlainJson(card);
     else console.log(formatCard(card, now));

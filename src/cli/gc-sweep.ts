@@ -4,6 +4,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import type { Card } from "../board/model/card.ts";
 import { workspaceFolder } from "../board/model/job.ts";
 import type { RetentionReason } from "../board/model/retention.ts";
+import { clock } from "../clock.ts";
 import type { OperatorConfig } from "../config/operator.ts";
 import {
   type CleanupNeeds,
@@ -36,7 +37,7 @@ export interface Swept {
 export async function sweepWorkspaces(store: Store, config: OperatorConfig, dryRun: boolean): Promise<Swept[]> {
   const needs = { store, config, workspaces: localWorkspaces(config) };
   const release = dryRun ? null : tryLockingDataFolder(config.dataDir);
-  const deadline = Date.now() + SERVER_PATIENCE_MS;
+  const deadline = performance.now() + SERVER_PATIENCE_MS;
   const swept: Swept[] = [];
   try {
     for (const card of store.cards.withWorkspaces().flatMap((id) => store.cards.get(id) ?? [])) {
@@ -53,7 +54,7 @@ export async function sweepWorkspaces(store: Store, config: OperatorConfig, dryR
 async function sweepSpares({ store, config, workspaces }: CleanupNeeds, mayDelete: boolean): Promise<Swept[]> {
   const swept: Swept[] = [];
   for (const { kind, repository, folder, bytes, expiresAt } of listSpares(store, await workspaces.spares.listAll())) {
-    const stay = expiresAt > Date.now() ? { code: kind, repository, until: expiresAt } : null;
+    const stay = expiresAt > clock.now() ? { code: kind, repository, until: expiresAt } : null;
     const reclaimed = stay === null && mayDelete;
     if (reclaimed) await workspaces.spares.remove(join(config.dataDir, folder));
     swept.push({ card: null, folder, bytes, stay, reclaimed });
@@ -69,7 +70,7 @@ async function askServer(
 ): Promise<WorkspaceFinding[]> {
   const due = findings.filter(({ stay }) => stay === null);
   if (due.length === 0) return findings;
-  const askedAt = Date.now();
+  const askedAt = clock.now();
   const refusal = (): RetentionReason | null => {
     const state = store.cards.get(card)?.state;
     const overdue = state?.kind === "closed" ? state.overdue : null;
@@ -78,7 +79,7 @@ async function askServer(
   const remains = (finding: WorkspaceFinding): boolean => isRecorded(store, card, finding);
 
   hastenCleanup(store, card);
-  while (due.some(remains) && !refusal() && Date.now() < deadline) await delay(100);
+  while (due.some(remains) && !refusal() && performance.now() < deadline) await delay(100);
   return findings.map((finding) => ({ ...finding, stay: finding.stay ?? (remains(finding) ? refusal() : null) }));
 }
 

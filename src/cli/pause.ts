@@ -1,5 +1,6 @@
 import { Command } from "commander";
 import { EVERY_LANE, pauseByOperator } from "../board/model/pause.ts";
+import { clock } from "../clock.ts";
 import { type ConfigOptions, configOption, type JsonOptions, jsonOption } from "./options.ts";
 
 interface PauseOptions extends ConfigOptions, JsonOptions {
@@ -22,7 +23,7 @@ async function pause(written: string | undefined, options: PauseOptions): Promis
   const { paint, printPlainJson } = await import("./terminal.ts");
 
   await withStore(options, (store, config) => {
-    const now = Date.now();
+    const now = clock.now();
     const lane = written === undefined ? EVERY_LANE : findLane(config, written);
     const last = store.pauses.all().find((each) => each.lane === lane);
     const made = pauseByOperator(lane, options.reason ?? "", last, now);
@@ -47,7 +48,7 @@ async function resume(written: string | undefined, options: ConfigOptions & Json
   const { paint, printPlainJson } = await import("./terminal.ts");
 
   await withStore(options, (store, config) => {
-    const now = Date.now();
+    const now = clock.now();
     const before = activePauses(store, now).map((pause) => pause.lane);
     // A paused lane may have left the operator's file since.
     const lanes = written === undefined ? before : [before.includes(written) ? written : findLane(config, written)];

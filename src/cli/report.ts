@@ -1,4 +1,5 @@
 import { Command } from "commander";
+import { clock } from "../clock.ts";
 import {
   type ConfigOptions,
   configOption,
@@ -31,7 +32,7 @@ async function report(options: ReportOptions): Promise<void> {
   const { printPlainJson } = await import("./terminal.ts");
 
   await withStore(options, async (store, config) => {
-    const now = Date.now();
+    const now = clock.now();
     const repositoryId = options.repo === undefined ? undefined : findRepository(store, options.repo).id;
     const since = await readSince(options.since, now);
     const retrospective = await readRetrospective({ store, config }, since, now, repositoryId);

@@ -1,4 +1,5 @@
 import { Command } from "commander";
+import { clock } from "../clock.ts";
 import {
   type CardArgument,
   type ConfigOptions,
@@ -37,7 +38,7 @@ async function showRuns(name: CardArgument | undefined, options: RunsOptions): P
   const { printPlainJson, formatRuns } = await import("./terminal.ts");
 
   await withStore(options, async (store, config) => {
-    const now = Date.now();
+    const now = clock.now();
     const filter = {
       limit: options.limit,
       live: options.live,

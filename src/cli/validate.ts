@@ -1,5 +1,6 @@
 import { basename, dirname, resolve } from "node:path";
 import { Command, Option } from "commander";
+import { clock } from "../clock.ts";
 import type { Schedule } from "../config/schedule.ts";
 import { type JsonOptions, jsonOption, printJson } from "./options.ts";
 
@@ -40,7 +41,7 @@ async function validate(file: string, options: ValidateOptions): Promise<void> {
   if (!valid) process.exitCode = 1;
 
   const upcoming = Object.entries(schedules).map(([name, { cron, timezone }]) => {
-    return { name, cron, timezone, next: listNextTimes({ cron, timezone }, Date.now(), SHOWN_TIMES) };
+    return { name, cron, timezone, next: listNextTimes({ cron, timezone }, clock.now(), SHOWN_TIMES) };
   });
   const timetables = upcoming.map(({ name, timezone, next }) =>
     [`The next times of schedule ${name}:`, ...next.map((time) => formatLocalTime(time, timezone))].join("\n  "),

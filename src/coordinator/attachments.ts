@@ -7,6 +7,7 @@ import { buildFeedbackFile, FEEDBACK_FILE } from "../board/prompt/feedback.ts";
 import { FAILURE_LIMIT } from "../board/prompt/task.ts";
 import { pickCiFailure } from "../board/text/failures.ts";
 import { imageUrls } from "../board/text/markup.ts";
+import { clock } from "../clock.ts";
 import { writeRetrospectiveFiles } from "../reports/lessons.ts";
 import type { Needs } from "./services.ts";
 
@@ -58,7 +59,7 @@ export function saveFeedback({ store }: Needs, run: Run): void {
 export async function saveRetrospective(needs: Needs<"secrets">, { id, repositoryId, inputs }: Run): Promise<void> {
   const since = inputs.prompt.schedule?.retrospectiveSince ?? null;
   if (since === null) return;
-  for (const [name, text] of Object.entries(await writeRetrospectiveFiles(needs, repositoryId, since, Date.now())))
+  for (const [name, text] of Object.entries(await writeRetrospectiveFiles(needs, repositoryId, since, clock.now())))
     needs.store.runs.saveAttachment(id, name, Buffer.from(needs.secrets.redact(text)));
 }
 

@@ -2,6 +2,7 @@ import { hasSlot } from "../board/admit.ts";
 import { type CheckJob, createBareResult, isCheckJob, type JobResult } from "../board/model/job.ts";
 import { EVERY_LANE, isActive } from "../board/model/pause.ts";
 import { runningJobs } from "../board/model/run.ts";
+import { clock } from "../clock.ts";
 import type { JobListener } from "../lanes/index.ts";
 import { abortable } from "../locks.ts";
 import { hasDiskRoom } from "../worktrees/index.ts";
@@ -136,7 +137,7 @@ export class CheckRunner {
   #hasRoom({ lane }: CheckJob, others: CheckJob[]): boolean {
     const { store, runner, config } = this.#needs;
     const slots = [...store.runs.slots(), ...others.map((job) => ({ lanes: [job.lane] }))];
-    const isPaused = store.pauses.all().some((pause) => pause.lane === EVERY_LANE && isActive(pause, Date.now()));
+    const isPaused = store.pauses.all().some((pause) => pause.lane === EVERY_LANE && isActive(pause, clock.now()));
     const isBacklogged = "isBacklogged" in runner && runner.isBacklogged(lane);
     return !isPaused && !isBacklogged && hasSlot(lane, slots, config);
   }

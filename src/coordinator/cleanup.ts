@@ -4,6 +4,7 @@ import { type CardId, cardKey } from "../board/model/repository.ts";
 import { type CleanupBlocker, isCleanupBlocker, type RetentionReason } from "../board/model/retention.ts";
 import { listAbandonedBranches } from "../board/rules/branches.ts";
 import { findRetentionReason, isOwn, nextCleanupAt } from "../board/rules/retention.ts";
+import { clock } from "../clock.ts";
 import { messageOf } from "../errors.ts";
 import type { Store } from "../store/index.ts";
 import type { WorkspaceState } from "../worktrees/index.ts";
@@ -54,12 +55,12 @@ export class Cleaner {
     this.#isBusy = true;
     for (const [key, entry] of this.#scheduled) {
       try {
-        const isDue = Math.max(entry.at, entry.retryAt ?? 0) <= Date.now();
+        const isDue = entry.at <= clock.earliest() && (entry.retryAt ?? 0) <= clock.now();
         if (!closing.aborted && isDue && !store.dirty.has(entry.id)) yield await this.#visit(entry);
       } catch (error) {
         if (!closing.aborted)
           log.warn({ card: key, problem: messageOf(error) }, "Could not clean up after a card; will try again");
-        entry.retryAt = Date.now() + config.sweepEvery;
+        entry.retryAt = clock.now() + config.sweepEvery;
       }
     }
     this.#isBusy = false;
@@ -69,7 +70,8 @@ export class Cleaner {
     const { store, config, closing, log } = this.#needs;
     const { id, wasReread } = entry;
     const card = store.cards.get(id);
-    const isDue = card !== null && (nextCleanupAt(card, config.retention) ?? Number.POSITIVE_INFINITY) <= Date.now();
+    const isDue =
+      card !== null && (nextCleanupAt(card, config.retention) ?? Number.POSITIVE_INFINITY) <= clock.earliest();
     entry.wasReread = false;
     if (!isDue || card.state.kind !== "closed") return { type: "decide", card: id };
 
@@ -154,7 +156,7 @@ export async function reclaim(
 
   const blocker = findings.map(({ stay }) => stay).find(isCleanupBlocker);
   needs.store.cards.update(card, ({ state }) => {
-    if (state.kind === "closed") state.overdue = blocker ? { at: Date.now(), blocker } : null;
+    if (state.kind === "closed") state.overdue = blocker ? { at: clock.now(), blocker } : null;
   });
   return findings;
 }
@@ -173,7 +175,7 @@ async function inspect(
 ): Promise<WorkspaceFinding> {
   const state = isOwn(workspace) ? await workspaces.inspect(workspace, card.retention.safeCommits, closing) : null;
   const facts = { card, workspace, neededBy: listOpenDependents(store, card), unpushed: state?.unpushed ?? false };
-  return { workspace, state, stay: findRetentionReason(facts, config.retention, Date.now()) };
+  return { workspace, state, stay: findRetentionReason(facts, config.retention, clock.earliest()) };
 }
 
 /** Another repository may be private, and its name is then no business of this one's readers. */

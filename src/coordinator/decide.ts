@@ -8,6 +8,7 @@ import type { Facts } from "../board/model/facts.ts";
 import { type CardId, cardKey } from "../board/model/repository.ts";
 import type { Snapshot } from "../board/model/snapshot.ts";
 import { summarizeForStack } from "../board/model/stack.ts";
+import { clock } from "../clock.ts";
 import type { DirtyMark } from "../store/dirty.ts";
 import type { Store } from "../store/index.ts";
 import { hastenCleanup } from "./cleanup.ts";
@@ -35,7 +36,7 @@ export function decideCard(
   id: CardId,
   { read, errors, questionError }: News = {},
 ): Task[] {
-  const now = Date.now();
+  const now = clock.now();
   return store.transaction(() => {
     if (read) store.dirty.clear(read.mark);
     const facts = loadFacts(store, id, now, read?.snapshot);

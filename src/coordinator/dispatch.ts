@@ -12,6 +12,7 @@ import { isNewWork } from "../board/rules/place.ts";
 import { startRun } from "../board/run/start.ts";
 import { startAnswer } from "../board/run/start-answer.ts";
 import { clip } from "../board/text/markdown.ts";
+import { clock } from "../clock.ts";
 import { messageOf } from "../errors.ts";
 import type { Store } from "../store/index.ts";
 import { hasDiskRoom, type Workspaces } from "../worktrees/workspaces/workspaces.ts";
@@ -58,7 +59,7 @@ export class Dispatcher {
 
   dispatch(): Task[] {
     const { store, config } = this.#needs;
-    const now = Date.now();
+    const now = clock.now();
     const last = this.#last;
     const asBefore = last !== null && isDeepStrictEqual(last.capacity, this.#measure(last.repositories, now));
     const queued = asBefore

@@ -5,6 +5,7 @@ import { type Run, runningJobs } from "../board/model/run.ts";
 import type { Step, StepKind } from "../board/model/step.ts";
 import { planNextSteps } from "../board/run/plan.ts";
 import { clip } from "../board/text/markdown.ts";
+import { clock } from "../clock.ts";
 import { messageOf } from "../errors.ts";
 import type { JobListener } from "../lanes/index.ts";
 import { abortable } from "../locks.ts";
@@ -67,7 +68,7 @@ export class Driver {
     const due = next.steps.filter((step) => this.#isDue(run, step));
     const begun = due.filter((step) => step.startedAt !== undefined);
     const frees = run.slots !== null && next.steps.every(({ kind }) => kind === "slot" || PUBLISHING.includes(kind));
-    for (const step of due) if (!run.stop || step.kind !== "job") step.startedAt ??= Date.now();
+    for (const step of due) if (!run.stop || step.kind !== "job") step.startedAt ??= clock.now();
     if (added.length + due.length > 0 || frees)
       store.runs.save({ ...run, steps: [...run.steps, ...added], slots: frees ? null : run.slots });
 
@@ -188,7 +189,7 @@ export class Driver {
       // Not everything that a step waits for can be interrupted. What is left behind is safe to repeat, and so to abandon.
       record({
         result: await abortable(performStep(this.#needs, run, step, signal), signal),
-        endedAt: Date.now(),
+        endedAt: clock.now(),
         error: undefined,
       });
       return;

@@ -5,6 +5,7 @@ import type { Repository } from "../board/model/repository.ts";
 import type { PullRequestView } from "../board/model/snapshot.ts";
 import { isLanewayLabel } from "../board/orders/from-labels.ts";
 import { mayHoldCommand } from "../board/orders/parse-command.ts";
+import { clock } from "../clock.ts";
 import { serves } from "../config/operator.ts";
 import { messageOf } from "../errors.ts";
 import { WATCHED_COLUMNS } from "../store/cards.ts";
@@ -98,7 +99,7 @@ export async function* refreshConfig(
 ): AsyncGenerator<Task> {
   try {
     yield* rememberConfig(store, repository.id, await github.configText(repository));
-    yield { type: "prepare", repository, pushedAt: Date.now() };
+    yield { type: "prepare", repository, pushedAt: clock.now() };
   } catch (error) {
     log.warn(
       { repository: repository.fullName, problem: messageOf(error) },

@@ -7,6 +7,7 @@ import { listJobs, measureSpend, type Run } from "../board/model/run.ts";
 import type { Step } from "../board/model/step.ts";
 import { toSpend } from "../board/model/usage.ts";
 import { getAllowance } from "../board/rules/budget.ts";
+import { clock } from "../clock.ts";
 import { messageOf } from "../errors.ts";
 import type { JobListener } from "../lanes/index.ts";
 import { saveCheckLogs } from "./attachments.ts";
@@ -42,7 +43,7 @@ export async function runJobStep(
 export function addTokenAllowance({ store, config }: Needs, run: Run, job: Job): Job {
   const card = store.cards.get(run);
   if (!card || job.work.kind !== "agent") return job;
-  const tokenAllowance = getAllowance(card, config).tokens - measureSpend(run, Date.now()).tokens;
+  const tokenAllowance = getAllowance(card, config).tokens - measureSpend(run, clock.now()).tokens;
   return { ...job, work: { ...job.work, tokenAllowance } };
 }
 
@@ -57,12 +58,12 @@ function createListener(
 
   function record(event: JobEvent): void {
     if (closing.aborted) return;
-    if (event.type === "progress") storedAt = Date.now();
+    if (event.type === "progress") storedAt = clock.now();
     try {
       store.transaction(() => {
         store.runs.updateStep(runId, step, (stored, run) => {
           if (event.type === "checkpoint") stored.checkpoint = event.commit;
-          else if (event.type !== "progress") stored.stage = { name: event.type, since: Date.now() };
+          else if (event.type !== "progress") stored.stage = { name: event.type, since: clock.now() };
           else if (!stored.result) run.progress[step.name] = event.progress;
           if (event.type === "started") stored.worker = event.worker;
         });
@@ -78,14 +79,14 @@ function createListener(
   return (event): void => {
     if (event.type === "progress") {
       clearTimeout(pending);
-      pending = setTimeout(() => record(event), Math.max(0, storedAt + interval - Date.now())).unref();
+      pending = setTimeout(() => record(event), Math.max(0, storedAt + interval - clock.now())).unref();
     } else record(event);
   };
 }
 
 /** Adds the job to today's spend, and pauses its lane if the trouble was the lane's. */
 function recordJobCost({ store, config, log }: Needs, job: Job, result: JobResult): void {
-  const now = Date.now();
+  const now = clock.now();
   store.ledger.addSpend(now, toSpend(result.usage, result.seconds));
   if (job.work.kind !== "agent") return;
 
@@ -121,7 +122,7 @@ async function adopt({ store, runner, log }: Needs<"runner">, job: Job): Promise
 
   store.transaction(() => {
     if (!store.repositories.get(id.repositoryId)) rememberRepository(store, job.repository);
-    const card = store.cards.get(id) ?? newCard(id, Date.now());
+    const card = store.cards.get(id) ?? newCard(id, clock.now());
     const { retention } = card;
     retention.workspaces = [...retention.workspaces.filter(({ key }) => key !== job.workspace.key), job.workspace];
     if (job.start && checkpoint)

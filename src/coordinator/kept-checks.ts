@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { type CheckJob, type CheckResult, type CheckWork, foundPortTaken, type JobResult } from "../board/model/job.ts";
 import { nameCheck } from "../board/model/phase.ts";
+import { clock } from "../clock.ts";
 import type { KeptCheck } from "../store/checks.ts";
 import type { Needs } from "./services.ts";
 
@@ -29,7 +30,7 @@ export function findKeptChecks({ store, runner }: Needs<"runner">, job: CheckJob
   if (reuseSince === undefined) return [];
   const environments = runner.environments(job.lane).map(({ digest }) => digest);
   const kept = checks.flatMap((check) => {
-    const found = store.checks.find(keyOfCheck(job, check), environments, reuseSince, Date.now());
+    const found = store.checks.find(keyOfCheck(job, check), environments, reuseSince, clock.now());
     return found ? [{ ...found, result: { ...found.result, name: check.name } }] : [];
   });
   // A check may need what an earlier one builds, so those of the change are skipped all together or not at all.
@@ -42,7 +43,7 @@ export function keepChecks({ store, runner }: Needs<"runner">, job: CheckJob, re
   for (const check of job.work.checks) {
     const measured = result.checks.find(({ name }) => name === check.name);
     if (!measured || foundPortTaken(measured)) continue;
-    store.checks.save(keyOfCheck(job, check), environment.digest, job.runId, measured, Date.now());
+    store.checks.save(keyOfCheck(job, check), environment.digest, job.runId, measured, clock.now());
   }
 }
 

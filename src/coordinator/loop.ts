@@ -1,4 +1,5 @@
 import type { Notice } from "../board/model/notice.ts";
+import { clock } from "../clock.ts";
 import { Cleaner } from "./cleanup.ts";
 import { decideCard } from "./decide.ts";
 import { Dispatcher } from "./dispatch.ts";
@@ -164,9 +165,9 @@ export class Coordinator {
     yield { type: "tick", afterMs: TICK_MS };
     this.#driver.stopSurplus();
     await this.#checkDisk();
-    yield* reviewProblems(this.#services.store, Date.now());
-    for (const card of this.#services.store.cards.due(Date.now())) yield { type: "decide", card };
-    for (const schedule of this.#services.store.schedules.due(Date.now())) yield { type: "check-schedule", schedule };
+    yield* reviewProblems(this.#services.store, clock.now());
+    for (const card of this.#services.store.cards.due(clock.now())) yield { type: "decide", card };
+    for (const schedule of this.#services.store.schedules.due(clock.now())) yield { type: "check-schedule", schedule };
     yield* [{ type: "dispatch" }, { type: "send" }, { type: "clean-up" }] as const;
   }
 

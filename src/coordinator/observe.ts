@@ -8,6 +8,7 @@ import type { Relative, Snapshot } from "../board/model/snapshot.ts";
 import { pendingRequest } from "../board/model/state.ts";
 import { listPendingOrders } from "../board/orders/pending.ts";
 import { findDependencyMentions } from "../board/text/mentions.ts";
+import { clock } from "../clock.ts";
 import type { OperatorConfig } from "../config/operator.ts";
 import { messageOf } from "../errors.ts";
 import type { GitHub, LinkCounts, Reading } from "../github/index.ts";
@@ -38,7 +39,7 @@ export class Observer {
   /** A read also shows the config. What follows from a change to that is added to `tasks`, even if the rest fails. */
   async observe(known: Repository, id: CardId, tasks: Task[]): Promise<Observation> {
     const { github, store, config } = this.#needs;
-    const readAt = Date.now();
+    const readAt = clock.now();
     const card = store.cards.get(id) ?? newCard(id, readAt);
     const reading = await this.#read(known, card);
     if (reading.kind !== "issue") return reading;
@@ -131,7 +132,7 @@ class Permissions {
   remembered(repository: Repository, logins: string[]): Snapshot["writers"] {
     const entries = logins.flatMap((login) => {
       const known = this.#known.get(keyOf(repository, login));
-      return known && Date.now() < known.at + LIFETIME_MS ? [[login, known.canWrite] as const] : [];
+      return known && clock.now() < known.at + LIFETIME_MS ? [[login, known.canWrite] as const] : [];
     });
     return Object.fromEntries(entries);
   }
@@ -148,7 +149,7 @@ class Permissions {
     const canWrite = await this.#github.canWrite(repository, login).catch((cause: unknown) => {
       throw new Error(`Could not look up the permission of ${login}: ${messageOf(cause)}`, { cause });
     });
-    this.#known.set(keyOf(repository, login), { canWrite, at: Date.now() });
+    this.#known.set(keyOf(repository, login), { canWrite, at: clock.now() });
     return canWrite;
   }
 }

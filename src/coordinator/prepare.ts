@@ -1,5 +1,6 @@
 import { planInstall } from "../board/model/job.ts";
 import type { RepositoryRef } from "../board/model/repository.ts";
+import { clock } from "../clock.ts";
 import { messageOf } from "../errors.ts";
 import { findStockLevel } from "../lanes/index.ts";
 import type { Needs } from "./services.ts";
@@ -48,7 +49,7 @@ export class BaseFollower {
     const known = this.#tips.get(repository.id);
     // GitHub gives the time of a push to the second.
     if (known?.branch === branch && known.fetchedAt > pushedAt + config.github.readLag + 1000) return known.commit;
-    const fetchedAt = Date.now();
+    const fetchedAt = clock.now();
     const commit = (await clones.withSignal(closing).fetch(repository, [branch]))[branch] ?? null;
     this.#tips.set(repository.id, { branch, commit, fetchedAt });
     return commit;

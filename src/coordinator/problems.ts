@@ -10,6 +10,7 @@ import { effectSchema } from "../board/model/effect.ts";
 import type { GitHubProblem, ProblemAction } from "../board/model/problem.ts";
 import { type CardId, cardKey } from "../board/model/repository.ts";
 import { clip } from "../board/text/markdown.ts";
+import { clock } from "../clock.ts";
 import { messageOf } from "../errors.ts";
 import { GitHubRefusal } from "../github/index.ts";
 import type { Store } from "../store/index.ts";
@@ -46,7 +47,7 @@ function describe(
 ): Omit<GitHubProblem, "effects" | "dueAt"> {
   const cause = error instanceof GitHubRefusal ? classifyCause(error.status, error.message) : "failing";
   const detail = known?.cause === cause ? known.detail : clip(messageOf(error), DETAIL_LIMIT);
-  return { ...call, cause, detail, since: known?.since ?? Date.now(), isRetrying: false };
+  return { ...call, cause, detail, since: known?.since ?? clock.now(), isRetrying: false };
 }
 
 /** For a call that is being tried again anyway. */
@@ -54,7 +55,7 @@ export function recordFailure({ store, config }: Needs, call: GitHubCall, error:
   const known = store.problems.get(call);
   // The refusal has writes to keep, and more to say.
   if (known?.effects.length) return;
-  const dueAt = Date.now() + Math.max(LAPSE_MS, LAPSE_SWEEPS * config.sweepEvery);
+  const dueAt = clock.now() + Math.max(LAPSE_MS, LAPSE_SWEEPS * config.sweepEvery);
   store.problems.save({ ...describe(call, error, known), effects: [], dueAt, isRetrying: true });
 }
 
@@ -63,7 +64,7 @@ export function recordRefusedRead(store: Store, id: CardId, refusal: GitHubRefus
   store.problems.save({
     ...describe(describeCall(id, "read"), refusal, null),
     effects: [],
-    dueAt: Date.now() + KEPT_MS,
+    dueAt: clock.now() + KEPT_MS,
   });
 }
 
@@ -73,7 +74,7 @@ export function recordRefusedWrite(store: Store, effect: QueuedEffect, refusal: 
   const problem = describe(call, refusal, known);
   if (isHarmless(effect.write, problem.cause)) return;
   const effects = keepForRetry(effectSchema.parse(effect), problem.cause, known?.effects ?? []);
-  store.problems.save({ ...problem, effects, dueAt: effects.length > 0 ? nextRetry(problem) : Date.now() + KEPT_MS });
+  store.problems.save({ ...problem, effects, dueAt: effects.length > 0 ? nextRetry(problem) : clock.now() + KEPT_MS });
 }
 
 /** A write that went through ends its own problem, and a comment also shows that the issue is not locked or archived. */
@@ -94,7 +95,7 @@ export function recordAcceptedWrite(store: Store, effect: QueuedEffect): void {
 
 /** Each wait is as long as the problem is old, so they double. */
 function nextRetry({ since }: Pick<GitHubProblem, "since">): number {
-  const now = Date.now();
+  const now = clock.now();
   return now + Math.min(Math.max(now - since, FIRST_RETRY_MS), LONGEST_RETRY_MS);
 }
 

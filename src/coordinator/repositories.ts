@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { COLUMNS } from "../board/model/column.ts";
 import { type Repository, type RepositoryRef, repositoryRefSchema } from "../board/model/repository.ts";
 import { syncRecords } from "../board/schedules.ts";
+import { clock } from "../clock.ts";
 import type { RepositoryConfig } from "../config/repository.ts";
 import type { Store } from "../store/index.ts";
 import { withConfig } from "../store/repositories.ts";
@@ -35,7 +36,7 @@ export function rememberConfig(store: Store, repositoryId: number, configText: s
   const { config } = repository;
   // A drag that was made under other settings did not mean what it would mean now.
   const dragsMeanTheSame = isDeepStrictEqual(settingsOfDrags(config), settingsOfDrags(known.config));
-  store.repositories.save({ ...repository, projectSince: dragsMeanTheSame ? known.projectSince : Date.now() });
+  store.repositories.save({ ...repository, projectSince: dragsMeanTheSame ? known.projectSince : clock.now() });
   syncSchedules(store, repository);
   // Issues that were passed over may have labels that mean something now.
   if (!isDeepStrictEqual(config.labels, known.config.labels))
@@ -44,7 +45,7 @@ export function rememberConfig(store: Store, repositoryId: number, configText: s
 }
 
 export function syncSchedules(store: Store, repository: Repository): void {
-  for (const record of syncRecords(repository, store.schedules.of(repository.id), Date.now()))
+  for (const record of syncRecords(repository, store.schedules.of(repository.id), clock.now()))
     store.schedules.save(record);
 }
 

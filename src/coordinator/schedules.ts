@@ -3,6 +3,7 @@ import { buildScheduledIssue } from "../board/messages/scheduled-issue.ts";
 import type { Repository } from "../board/model/repository.ts";
 import { nameSchedule, type ScheduleId, type ScheduleRecord } from "../board/model/schedule.ts";
 import { endsSearch, planSchedule } from "../board/schedules.ts";
+import { clock } from "../clock.ts";
 import { messageOf } from "../errors.ts";
 import { GitHubRefusal } from "../github/index.ts";
 import { type GitHubCall, recordFailure, TRIES_BEFORE_PROBLEM } from "./problems.ts";
@@ -56,7 +57,7 @@ export class Scheduler {
     const schedule = repository?.config.schedules[id.name];
     if (!before || !schedule || repository.configProblem) return;
 
-    const now = Date.now();
+    const now = clock.now();
     const listed = await github.ownIssues(repository, (issue) => endsSearch(before, issue, now));
     const { record, opens } = planSchedule(before, schedule, listed, now);
     if (opens) {

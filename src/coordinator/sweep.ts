@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Repository } from "../board/model/repository.ts";
+import { clock } from "../clock.ts";
 import { serves } from "../config/operator.ts";
 import { messageOf } from "../errors.ts";
 import { CARDS_PER_PROBE, type Changes, type InstalledRepository } from "../github/index.ts";
@@ -78,7 +79,7 @@ export class Sweeper {
     const pushedAt = installed.pushedAt ?? 0;
     const checkedAt = store.repositories.bookmark(id, "config");
     if (typeof checkedAt !== "number" || checkedAt <= pushedAt + config.github.readLag + 1000) {
-      const now = Date.now();
+      const now = clock.now();
       yield* rememberConfig(store, id, await github.configText(repository));
       store.repositories.saveBookmark(id, "config", now);
     }

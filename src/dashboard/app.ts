@@ -2,6 +2,7 @@ import type { RequestListener } from "node:http";
 import { getRequestListener } from "@hono/node-server";
 import { type Context, Hono } from "hono";
 import { ZodError, z } from "zod";
+import { clock } from "../clock.ts";
 import { readLog } from "../reports/log.ts";
 import { assetRoutes } from "./assets.ts";
 import { requireKnownHost, requireToken, restrictAssets } from "./guards.ts";
@@ -44,7 +45,7 @@ export function createListener(sources: Sources, token: string, startedAt: numbe
   app.get("/metrics", async (context) => {
     metrics ??= import("./metrics.ts").then((module) => module.createMetrics(sources, startedAt));
     const { scrape, contentType } = await metrics;
-    return context.text(await scrape(Date.now()), 200, { "content-type": contentType });
+    return context.text(await scrape(clock.now()), 200, { "content-type": contentType });
   });
 
   app.notFound((context) => context.html(problemPage("Not found", "Laneway has no such page, card or run."), 404));
@@ -60,22 +61,22 @@ function pageRoutes(sources: Sources): Hono {
   const reportPage = reportPages(sources);
 
   function show(context: Context, page: Page | null): Response | Promise<Response> {
-    return page ? context.html(renderPage(page, sources.store, Date.now())) : context.notFound();
+    return page ? context.html(renderPage(page, sources.store, clock.now())) : context.notFound();
   }
 
   return new Hono()
     .get("/", (context) => {
       const { repository } = boardQuery.parse(context.req.query());
-      return show(context, boardPage(sources, repository, Date.now()));
+      return show(context, boardPage(sources, repository, clock.now()));
     })
     .get("/cards/:repositoryId/:issue", async (context) => {
       const id = cardParams.parse(context.req.param());
-      return show(context, await cardPage(id, cardQuery.parse(context.req.query()), Date.now()));
+      return show(context, await cardPage(id, cardQuery.parse(context.req.query()), clock.now()));
     })
-    .get("/runs", (context) => show(context, runsPage(sources, runsQuery.parse(context.req.query()).lane, Date.now())))
-    .get("/lanes", (context) => show(context, lanesPage(sources, Date.now())))
-    .get("/workspaces", async (context) => show(context, await workspacesPage(sources, Date.now())))
+    .get("/runs", (context) => show(context, runsPage(sources, runsQuery.parse(context.req.query()).lane, clock.now())))
+    .get("/lanes", (context) => show(context, lanesPage(sources, clock.now())))
+    .get("/workspaces", async (context) => show(context, await workspacesPage(sources, clock.now())))
     .get("/report", async (context) =>
-      show(context, await reportPage(reportQuery.parse(context.req.query()).days, Date.now())),
+      show(context, await reportPage(reportQuery.parse(context.req.query()).days, clock.now())),
     );
 }

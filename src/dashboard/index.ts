@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer, type RequestListener, type Server } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
+import { clock } from "../clock.ts";
 import { messageOf } from "../errors.ts";
 import { loadToken, removeAddress, writeAddress } from "./address.ts";
 import type { Sources } from "./pages/sources.ts";
@@ -19,7 +20,7 @@ const LOOPBACK_OF: Record<string, string> = { "0.0.0.0": "127.0.0.1", "::": "::1
 export async function startDashboard(sources: Sources): Promise<Dashboard> {
   const { dataDir, dashboard } = sources.config;
   const token = loadToken(dataDir);
-  const startedAt = Date.now();
+  const startedAt = clock.now();
 
   // The pages load at the first request, so a dashboard that nobody opens costs a socket and no more.
   let listener: Promise<RequestListener> | undefined;

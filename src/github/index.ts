@@ -11,6 +11,7 @@ import type {
   Relative,
   Snapshot,
 } from "../board/model/snapshot.ts";
+import { clock } from "../clock.ts";
 import { Projects } from "./projects/projects.ts";
 import { canWrite, readBotIdentity } from "./reading/accounts.ts";
 import { type Attachment, readAttachments } from "./reading/attachments.ts";
@@ -130,7 +131,7 @@ export class GitHub {
   /** The types of write that cannot be sent until GraphQL's allowance is back. The others can go meanwhile. */
   listHeldWrites(installationId: number): Write["type"][] {
     const { limits } = this.#connection.installation(installationId);
-    return limits.exhaustedUntil("graphql") > Date.now() ? GRAPHQL_WRITES : [];
+    return limits.exhaustedUntil("graphql") > clock.now() ? GRAPHQL_WRITES : [];
   }
 
   /** False once what is left of the hour's allowance is kept for orders and handoffs. */

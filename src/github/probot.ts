@@ -1,5 +1,6 @@
 import { Octokit } from "@octokit/rest";
 import { type Logger, Probot, ProbotOctokit } from "probot";
+import { createJwtSigner } from "./jwt.ts";
 
 const PUBLIC_API_URL = "https://api.github.com";
 
@@ -19,7 +20,7 @@ export function createProbotFor({ appId, privateKey, webhookSecret, apiUrl, log 
   const { request } = new Octokit({ baseUrl });
   const PlainOctokit = ProbotOctokit.defaults((options: { auth?: object }) => ({
     ...options,
-    auth: { ...options.auth, request },
+    auth: { ...options.auth, request, privateKey: undefined, createJwt: createJwtSigner(privateKey) },
     retry: { enabled: false },
     throttle: { enabled: false },
   }));

@@ -166,11 +166,11 @@ test("a restarted coordinator asks a worker to wait until its job is recovered, 
   expect(await follow(third.fleet, job, "recover").result).toEqual(await recovered.result);
 });
 
-/** Moves the clock on, and leaves timers alone. */
+/** Moves the monotonic clock on, and leaves timers alone. */
 function skip(ms: number) {
-  const now = Date.now() + ms;
-  vi.useFakeTimers({ toFake: ["Date"], now });
-  onTestFinished(() => void vi.useRealTimers());
+  const now = performance.now() + ms;
+  const spy = vi.spyOn(performance, "now").mockReturnValue(now);
+  onTestFinished(() => spy.mockRestore());
 }
 
 test("a stop ends a job whose worker keeps answering and never reports", async () => {

@@ -1,5 +1,6 @@
 import { Octokit } from "@octokit/rest";
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
+import { z } from "zod";
 import { Client } from "../../src/github/transport/client.ts";
 
 const MINUTE = 60_000;
@@ -76,3 +77,18 @@ test("a limit that names no time waits longer each time it recurs", async () => 
   await writes;
   expect(sent.map(({ at }) => at / MINUTE)).toEqual([0, 1, 3, 7]);
 });
+
+test.for([-5 * MINUTE, 365 * 24 * HOUR])(
+  "writes and queries keep their pace when the clock jumps by %i ms",
+  async (ms) => {
+    const { client, sent, write } = clientWith({ writeGap: 1000 }, () => ({ ...ok, data: { data: {} } }));
+    const ask = () => client.graphql({ document: "{}", reply: z.object({}) }, {});
+    await Promise.all([...write("state"), ask(), ask()]);
+    await vi.advanceTimersByTimeAsync(10);
+    vi.setSystemTime(Date.now() + ms);
+    write("state", 2);
+    ask();
+    await vi.advanceTimersByTimeAsync(2000);
+    expect(sent.slice(3).map(({ at }) => at - ms)).toEqual([30, 1000, 2000]);
+  },
+);

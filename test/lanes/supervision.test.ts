@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { watchDeadlines } from "../../src/lanes/process/deadlines.ts";
+import { fakeSleep } from "../support/sleep.ts";
 import { survivors } from "./processes.ts";
 import { createWorld, script } from "./world.ts";
 
@@ -62,13 +63,24 @@ test("a silent lane is idle, but not one that changes files", async () => {
   expect(late).toMatchObject({ ending: "timed-out", detail: expect.stringContaining("time limit of 1.8s") });
 });
 
-test("a machine that slept has not timed out", async () => {
-  vi.useFakeTimers({ toFake: ["Date"] });
+test("neither sleep nor a jump of the clock ends a lane or counts as its time, and a failure after sleep is not its own", async () => {
+  const sleep = fakeSleep();
+  const untilWoken = "echo > started; until [ -e woken ]; do sleep 0.05; done";
+  const worlds = await Promise.all([untilWoken, `${untilWoken}; exit 1`].map((text) => createWorld(script(text))));
+  const running = worlds.map((world) => world.run({ timeoutMs: 600_000, idleTimeoutMs: 600_000 }));
+  for (const world of worlds) await world.untilWritten("started");
+  sleep(3_600_000);
+  vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 365 * 86_400_000, shouldAdvanceTime: true });
   onTestFinished(() => void vi.useRealTimers());
-  const deadlines = { timeoutMs: 60_000, idleTimeoutMs: 60_000, lastOutputAt: () => 0, lastChangeAt: async () => 0 };
-  const watching = watchDeadlines(deadlines, new AbortController().signal);
-  vi.setSystemTime(Date.now() + 3_600_000);
-  expect(await watching).toBe("slept");
+  const deadlines = { timeoutMs: 250, idleTimeoutMs: 60_000, countOutput: () => 0, measureUnchanged: async () => 0 };
+  // The lanes' own deadlines are looked at meanwhile.
+  await watchDeadlines(deadlines, new AbortController().signal);
+  for (const world of worlds) world.write("woken");
+
+  const [unharmed, failed] = await Promise.all(running);
+  expect(unharmed.ending).toBe("completed");
+  expect(unharmed.seconds).toBeLessThan(600);
+  expect(failed).toMatchObject({ ending: "interrupted", detail: "The machine slept while this step ran." });
 });
 
 test("a flood of output leaves a small log with both its ends", async () => {

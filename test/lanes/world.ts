@@ -95,6 +95,7 @@ export async function createWorld(lane: object | ((root: string) => object), opt
     run: (work?: Partial<AgentWork>, changes?: Partial<Job>) => parts.runner.run(job(work, changes), listener),
     log: () => readFileSync(parts.logs.path("run-1"), "utf8"),
     read: (name: string) => readFileSync(join(path, name), "utf8"),
+    write: (name: string) => writeFileSync(join(path, name), ""),
     show: (commit: string | null, name: string) => git(clone, "show", `${commit}:${name}`),
     changed: (commit: string | null) =>
       git(clone, "diff", "--name-only", base, `${commit}`).split("\n").filter(Boolean),

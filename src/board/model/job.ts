@@ -97,6 +97,8 @@ export const jobSchema = z.object({
 export const progressSchema = z.object({
   activity: z.string(),
   activeAt: z.number(),
+  /** For how long the job had run by then. */
+  seconds: z.number().optional(),
   checklist: z.array(z.object({ text: z.string(), done: z.boolean() })),
   usage: usageSchema,
 });

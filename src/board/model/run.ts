@@ -165,9 +165,10 @@ export function measureSpend(run: Run, now: number): Spend {
   return listJobs(run)
     .map(({ name, result, startedAt = now }) => {
       if (result) return toSpend(result.usage, result.seconds);
-      // Time counts up to the last sign of life, so that a sleeping laptop spends none.
+      // Time counts up to the last sign of life, and by the runner's stopwatch, so a sleeping laptop spends none.
       const progress = run.progress[name];
-      return progress ? toSpend(progress.usage, Math.max(0, progress.activeAt - startedAt) / 1000) : NO_SPEND;
+      if (!progress) return NO_SPEND;
+      return toSpend(progress.usage, progress.seconds ?? Math.max(0, progress.activeAt - startedAt) / 1000);
     })
     .reduce(addSpend, NO_SPEND);
 }

@@ -3,6 +3,7 @@ import type { Redis } from "ioredis";
 import type { Logger } from "pino";
 import { z } from "zod";
 import type { Job } from "../../board/model/job.ts";
+import { clock } from "../../clock.ts";
 import { ConfigError } from "../../config/problems.ts";
 import { listRequiredWorkers, type WorkerProfile } from "../shared/protocol.ts";
 import { formatQueueName, limitWait, parseConnectionName, QUEUE_OPTIONS, WORKERS_QUEUE } from "../shared/redis.ts";
@@ -46,7 +47,7 @@ export class JobQueue {
   listWorkers(): ListedWorker[] {
     const workers = this.#workers.filter(({ id }) => !this.#departed.has(id));
     if (this.#connection.status !== "ready") return workers.map((worker) => ({ ...worker, lanes: [] }));
-    return workers.filter(({ seenAt }) => Date.now() - seenAt < LONGEST_IDLE_MS);
+    return workers.filter(({ seenAt }) => clock.now() - seenAt < LONGEST_IDLE_MS);
   }
 
   /** A worker that says it is leaving counts as gone at once, though Redis may list its connection a little longer. */
@@ -79,7 +80,7 @@ export class JobQueue {
       const profile = parseConnectionName(rawname);
       // BullMQ lists the whole server, whose other databases may be other coordinators'.
       const isLive = db === this.#connection.options.db && idle * 1000 < LONGEST_IDLE_MS;
-      return profile && isLive ? { ...profile, seenAt: Date.now() - idle * 1000 } : [];
+      return profile && isLive ? { ...profile, seenAt: clock.now() - idle * 1000 } : [];
     });
   }
 

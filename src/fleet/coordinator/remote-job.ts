@@ -2,6 +2,7 @@ import { EventEmitter, once } from "node:events";
 import { z } from "zod";
 import { commitSchema, createBareResult, type Job, type JobResult, jobResultSchema } from "../../board/model/job.ts";
 import { UNKNOWN_USAGE, usageSchema } from "../../board/model/usage.ts";
+import { clock } from "../../clock.ts";
 import type { JobListener, RunLogs } from "../../lanes/index.ts";
 import {
   type JobUpdate,
@@ -35,6 +36,7 @@ export const fenceSchema = z.object({
   updates: z.int().default(0),
   checkpoint: commitSchema.nullable().default(null),
   usage: usageSchema.default(UNKNOWN_USAGE),
+  seconds: z.number().default(0),
   ending: stopReasonSchema.nullable().default(null),
   result: jobResultSchema.nullable().default(null),
 });
@@ -53,9 +55,9 @@ export class RemoteJob {
   readonly job: Job;
   readonly #options: RemoteJobOptions;
   readonly #events = new EventEmitter();
-  readonly #openedAt = Date.now();
+  readonly #openedAt = performance.now();
   #fence: Fence | null;
-  #lastRequestAt = Date.now();
+  #lastRequestAt = performance.now();
   #stoppedAt = Number.POSITIVE_INFINITY;
   #hasExplainedWait = false;
 
@@ -73,14 +75,19 @@ export class RemoteJob {
   }
 
   get unclaimedMs(): number {
-    return this.#fence === null ? Date.now() - this.#openedAt : 0;
+    return this.#fence === null ? performance.now() - this.#openedAt : 0;
+  }
+
+  /** A worker that has a job asks every two seconds whether to stop it. */
+  get isSilent(): boolean {
+    return performance.now() - this.#lastRequestAt > REPORT_TIMEOUT_MS.stopped;
   }
 
   /** BullMQ delivers at least once, and anyone who reaches Redis can add an id. Only the first fit worker gets the job. */
   claim(fencingToken: string, { name, lanes }: WorkerProfile): void {
     const isFit = lanes.includes(this.job.lane) && listRequiredWorkers(this.job).every((worker) => worker === name);
     if (this.#fence !== null || !isFit) return;
-    const times = { claimedAt: Date.now(), heardAt: Date.now() };
+    const times = { claimedAt: clock.now(), heardAt: clock.now() };
     this.#save(fenceSchema.parse({ id: fencingToken, worker: name, protocol: PROTOCOL_VERSION, ...times }));
   }
 
@@ -88,16 +95,18 @@ export class RemoteJob {
   accept(fencingToken: string): boolean {
     if (this.#fence?.id !== fencingToken) return false;
     this.#fence.protocol = PROTOCOL_VERSION;
-    this.#lastRequestAt = Date.now();
+    this.#lastRequestAt = performance.now();
     return true;
   }
 
   applyUpdate({ number, log, events }: JobUpdate): void {
     if (this.#fence === null || number <= this.#fence.updates) return;
-    const fence = { ...this.#fence, updates: number, heardAt: Date.now() };
+    const fence = { ...this.#fence, updates: number, heardAt: clock.now() };
     for (const event of events) {
       if (event.type === "checkpoint") fence.checkpoint = event.commit;
-      if (event.type === "progress") fence.usage = event.progress.usage;
+      if (event.type !== "progress") continue;
+      fence.usage = event.progress.usage;
+      fence.seconds = event.progress.seconds ?? 0;
     }
     if (fence.checkpoint === this.#fence.checkpoint) this.#fence = fence;
     else this.#save(fence);
@@ -110,7 +119,7 @@ export class RemoteJob {
 
   /** A person's stop outranks an interruption, which would be followed by another job. */
   stop(ending: RemoteStopReason): void {
-    if (ending === "stopped") this.#stoppedAt = Math.min(this.#stoppedAt, Date.now());
+    if (ending === "stopped") this.#stoppedAt = Math.min(this.#stoppedAt, performance.now());
     if (this.#fence === null) this.#options.onResult(createBareResult(ending));
     else if (this.#fence.ending !== "stopped" && this.#fence.ending !== ending) {
       this.#save({ ...this.#fence, ending });
@@ -133,7 +142,7 @@ export class RemoteJob {
     if (this.#fence === null) {
       this.#explainWait(`Waiting for worker ${name}, which has this step's files, to take lane ${lane}`);
     } else if (this.#fence.protocol !== PROTOCOL_VERSION && this.#fence.ending !== "stopped") {
-      if (Date.now() - this.#openedAt < UPGRADE_WAIT_MS) this.#lastRequestAt = Date.now();
+      if (performance.now() - this.#openedAt < UPGRADE_WAIT_MS) this.#lastRequestAt = performance.now();
       this.#explainWait(`Waiting for worker ${name}, which has this step, to be upgraded`);
     }
   }
@@ -142,7 +151,7 @@ export class RemoteJob {
   giveUpIfOverdue(): void {
     if (!this.#fence?.ending) return;
     const deadline = this.#lastRequestAt + REPORT_TIMEOUT_MS[this.#fence.ending];
-    if (Date.now() < Math.min(deadline, this.#stoppedAt + LONGEST_STOP_MS)) return;
+    if (performance.now() < Math.min(deadline, this.#stoppedAt + LONGEST_STOP_MS)) return;
     const detail = `Worker ${this.worker} was lost before the step ended.`;
     this.#options.logs.append(this.job.runId, `[laneway] ${detail}\n`, this.job);
     this.report(createBareResult("interrupted", detail));
@@ -151,14 +160,14 @@ export class RemoteJob {
   report(reported: JobResult): void {
     if (this.#fence === null) return;
     const result = completeResult(this.job, this.#fence, reported);
-    this.#save({ ...this.#fence, heardAt: Date.now(), result });
+    this.#save({ ...this.#fence, heardAt: clock.now(), result });
     this.#options.onResult(result);
   }
 
   #explainWait(activity: string): void {
     if (this.#hasExplainedWait) return;
     this.#hasExplainedWait = true;
-    const progress = { activity, activeAt: Date.now(), checklist: [], usage: this.#fence?.usage ?? UNKNOWN_USAGE };
+    const progress = { activity, activeAt: clock.now(), checklist: [], usage: this.#fence?.usage ?? UNKNOWN_USAGE };
     this.#options.logs.append(this.job.runId, `[laneway] ${activity}\n`, this.job);
     this.#options.listener({ type: "progress", progress });
   }
@@ -177,7 +186,7 @@ function completeResult(job: Job, fence: Fence, result: JobResult): JobResult {
   const hasUsage = Object.values(result.usage).some((amount) => amount !== null);
   return {
     ...ended,
-    seconds: result.seconds || (fence.heardAt - fence.claimedAt) / 1000,
+    seconds: result.seconds || fence.seconds || Math.max(0, fence.heardAt - fence.claimedAt) / 1000,
     checkpoint: result.checkpoint ?? (job.disposable ? null : (fence.checkpoint ?? job.start?.checkpoint ?? null)),
     usage: hasUsage ? result.usage : fence.usage,
     conversation: result.conversation ?? (job.work.kind === "agent" ? job.work.resume : null),

@@ -11,6 +11,7 @@ import { HTTPException } from "hono/http-exception";
 import type { Logger } from "pino";
 import { z } from "zod";
 import { type Job, jobResultSchema } from "../../board/model/job.ts";
+import { clock } from "../../clock.ts";
 import type { JobAttachments } from "../../lanes/index.ts";
 import type { Secrets } from "../../secrets.ts";
 import type { Bundles, GitTokens } from "../../worktrees/index.ts";
@@ -67,6 +68,8 @@ export async function serveWorkers(options: WorkerApiOptions, token: string, que
     log.warn({ err: error, path: call.req.path }, "Could not answer a worker");
     return call.text("The coordinator could not answer. Its log has the cause.", 500);
   });
+  // Workers set their clocks by this.
+  server.on("request", (_, response) => response.setHeader("date", new Date(clock.now()).toUTCString()));
   app.use("/workers/*", bearerAuth({ token }));
   app.use("/workers/:version{v\\d+}/*", refuseOtherVersions(log));
   const routes = app.basePath(`/workers/v${PROTOCOL_VERSION}`);

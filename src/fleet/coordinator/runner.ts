@@ -2,6 +2,7 @@ import type { Server } from "node:http";
 import { setTimeout } from "node:timers/promises";
 import type { Logger } from "pino";
 import { createBareResult, type Job, type JobResult } from "../../board/model/job.ts";
+import { clock } from "../../clock.ts";
 import type { OperatorConfig } from "../../config/operator.ts";
 import type { JobEnvironment, JobListener, RunLogs } from "../../lanes/index.ts";
 import { listRequiredWorkers, type RemoteStopReason } from "../shared/protocol.ts";
@@ -40,7 +41,7 @@ export class RemoteRunner {
   readonly #server: Server;
   readonly #fences: RecordFolder<Fence>;
   readonly #jobs = new Map<string, RemoteJob>();
-  readonly #startedAt = Date.now();
+  readonly #startedAt = performance.now();
   #isClosed = false;
 
   constructor(options: RemoteRunnerOptions, queue: JobQueue, server: Server) {
@@ -119,7 +120,7 @@ export class RemoteRunner {
   }
 
   awaitsRecovery(jobId: string): boolean {
-    if (this.#jobs.has(jobId) || Date.now() - this.#startedAt > RECOVERY_MS) return false;
+    if (this.#jobs.has(jobId) || performance.now() - this.#startedAt > RECOVERY_MS) return false;
     return this.#fences.get(jobId)?.result === null;
   }
 
@@ -144,7 +145,10 @@ export class RemoteRunner {
     });
   }
 
-  /** A job that Redis has lost is queued again. One whose worker has lost the lock is interrupted. */
+  /**
+   * A job that Redis has lost is queued again. One whose worker has lost the lock is interrupted only if that worker is
+   * silent too, since a lock also goes when Redis restarts, or when its clock or the worker's jumps.
+   */
   async #poll(remote: RemoteJob): Promise<void> {
     const { job, worker } = remote;
     const state = await this.#queue.readState(job);
@@ -152,14 +156,15 @@ export class RemoteRunner {
     if (this.#jobs.get(job.id) !== remote || remote.worker !== worker) return;
 
     if (worker === undefined && state === "unknown") void this.#queue.add(job);
-    if (worker !== undefined && state !== undefined && state !== "active") remote.stop("interrupted");
+    const hasLostLock = worker !== undefined && state !== undefined && state !== "active";
+    if (hasLostLock && remote.isSilent) remote.stop("interrupted");
     remote.noteMissingWorker(this.#queue.listWorkers());
     remote.giveUpIfOverdue();
   }
 
   #pruneFences(): void {
     for (const jobId of this.#fences.keys().filter((key) => !this.#jobs.has(key))) {
-      if (Date.now() - (this.#fences.get(jobId)?.heardAt ?? 0) > FENCE_KEPT_MS) this.#fences.delete(jobId);
+      if (clock.now() - (this.#fences.get(jobId)?.heardAt ?? 0) > FENCE_KEPT_MS) this.#fences.delete(jobId);
     }
   }
 

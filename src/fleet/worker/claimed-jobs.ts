@@ -44,8 +44,8 @@ export class ClaimedJobs {
   }
 
   /** Asks the coordinator for the job that BullMQ delivered, runs it and reports it. */
-  async run(jobId: string, services: WorkerServices, lockLost?: AbortSignal): Promise<void> {
-    if (this.#isClosing || lockLost?.aborted) return;
+  async run(jobId: string, services: WorkerServices): Promise<void> {
+    if (this.#isClosing) return;
     // BullMQ's own token would not do as a fence: it passes from a job to the next one in the same slot.
     const client = new JobClient(this.#coordinator, jobId, randomUUID(), this.#reporting.signal);
     const reply = await client.claim(this.#worker, AbortSignal.timeout(CLAIM_TIMEOUT_MS)).catch((error: unknown) => {
@@ -55,8 +55,7 @@ export class ClaimedJobs {
 
     this.#evict(reply.job);
     const claimed = new ClaimedJob(reply.job, client, services);
-    if (this.#isClosing || lockLost?.aborted) claimed.stop("interrupted");
-    lockLost?.addEventListener("abort", () => claimed.stop("interrupted"));
+    if (this.#isClosing) claimed.stop("interrupted");
     services.log.info({ job: jobId, lane: reply.job.lane }, "Starting a step");
     await this.#track(claimed, () => claimed.run(reply), services);
   }

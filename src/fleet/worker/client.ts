@@ -2,6 +2,7 @@ import { createWriteStream, openAsBlob } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import pRetry from "p-retry";
 import type { JobResult } from "../../board/model/job.ts";
+import type { ClockKeeper } from "../../clock-keeper.ts";
 import {
   type ClaimReply,
   claimReplySchema,
@@ -55,14 +56,18 @@ interface Call {
 export class CoordinatorClient {
   readonly #address: string;
   readonly #token: string;
+  readonly #clockKeeper: ClockKeeper | undefined;
 
-  constructor(address: string, token: string) {
+  constructor(address: string, token: string, clockKeeper?: ClockKeeper) {
+    this.#clockKeeper = clockKeeper;
     this.#address = `${address}/workers/v${PROTOCOL_VERSION}`;
     this.#token = token;
   }
 
   async join(worker: WorkerProfile): Promise<void> {
-    await this.post("/join", { body: worker });
+    const sentAt = performance.now();
+    const { headers } = await this.post("/join", { body: worker });
+    this.#clockKeeper?.takeDate(headers.get("date"), performance.now() - sentAt);
   }
 
   async leave(worker: WorkerProfile): Promise<void> {

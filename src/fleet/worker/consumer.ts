@@ -15,7 +15,7 @@ interface LaneConsumerOptions {
   lane: string;
   concurrency: number;
   /** BullMQ renews the job's lock until this resolves. */
-  run(jobId: string, lockLost?: AbortSignal): Promise<void>;
+  run(jobId: string): Promise<void>;
   log: Logger;
 }
 
@@ -31,8 +31,8 @@ export class LaneConsumer {
     const { lane, worker, concurrency } = options;
     this.#options = options;
     this.#slots = new PQueue({ concurrency }).on("next", () => this.#resumeShared());
-    this.#shared = this.#consume(formatQueueName(lane), (job, _, lockLost) => this.#runShared(job, lockLost));
-    this.#own = this.#consume(formatQueueName(lane, worker), (job, _, lockLost) => this.#run(job, lockLost));
+    this.#shared = this.#consume(formatQueueName(lane), (job) => this.#runShared(job));
+    this.#own = this.#consume(formatQueueName(lane, worker), (job) => this.#run(job));
   }
 
   resume(): void {
@@ -54,21 +54,17 @@ export class LaneConsumer {
   #consume(queue: string, processor: Processor): Worker {
     const { connection, concurrency, log } = this.#options;
     const worker = new Worker(queue, processor, { connection, concurrency, ...QUEUE_OPTIONS, autorun: false });
-    return worker
-      .on("error", (error) => log.debug({ err: error }, "A call to Redis failed"))
-      .on("lockRenewalFailed", (ids) => {
-        for (const id of ids) worker.cancelJob(id);
-      });
+    return worker.on("error", (error) => log.debug({ err: error }, "A call to Redis failed"));
   }
 
-  async #run(delivery: HandoffDetails, lockLost?: AbortSignal): Promise<void> {
+  async #run(delivery: HandoffDetails): Promise<void> {
     const { jobId } = deliverySchema.parse(delivery.data);
-    await this.#slots.add(() => this.#options.run(jobId, lockLost));
+    await this.#slots.add(() => this.#options.run(jobId));
   }
 
   /** When this worker's own jobs have filled the slots, a shared one goes back for another worker. */
-  async #runShared(delivery: HandoffDetails, lockLost?: AbortSignal): Promise<void> {
-    if (this.#hasFreeSlot()) return this.#run(delivery, lockLost);
+  async #runShared(delivery: HandoffDetails): Promise<void> {
+    if (this.#hasFreeSlot()) return this.#run(delivery);
     await this.#shared.pause(true);
     await delivery.moveToWait(delivery.token).finally(() => this.#resumeShared());
     throw new WaitingError();

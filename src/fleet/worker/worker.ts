@@ -1,4 +1,5 @@
 import type { Logger } from "pino";
+import type { ClockKeeper } from "../../clock-keeper.ts";
 import type { OperatorConfig } from "../../config/operator.ts";
 import { ConfigError } from "../../config/problems.ts";
 import type { Variables } from "../../config/variables.ts";
@@ -32,6 +33,7 @@ interface FleetWorkerOptions {
   name: string | undefined;
   secrets: Secrets;
   log: Logger;
+  clockKeeper: ClockKeeper;
   /** Builds the run code of a coordinator that has no workers, with its tokens, attachments and log from `jobs`. */
   createRunner(jobs: ClaimedJobs): Promise<LocalServices>;
 }
@@ -42,10 +44,11 @@ export interface FleetWorker {
 }
 
 export async function joinFleet(options: FleetWorkerOptions): Promise<FleetWorker> {
-  const { config, variables, secrets, log } = options;
+  const { config, variables, secrets, log, clockKeeper } = options;
   const redisUrl = checkRedisUrl(variables.REDIS_URL, secrets);
   const address = checkCoordinatorUrl(variables.LANEWAY_COORDINATOR_URL);
-  const coordinator = new CoordinatorClient(address, checkWorkerToken(variables.LANEWAY_WORKER_TOKEN, secrets));
+  const token = checkWorkerToken(variables.LANEWAY_WORKER_TOKEN, secrets);
+  const coordinator = new CoordinatorClient(address, token, clockKeeper);
   const identity = loadIdentity(config.dataDir, options.name);
   const worker = { ...identity, lanes: Object.keys(config.lanes), grants: digestGrants(config) };
   if (worker.lanes.length === 0)
@@ -59,7 +62,7 @@ export async function joinFleet(options: FleetWorkerOptions): Promise<FleetWorke
   const services = { runner, commits, worktrees, records, secrets, log };
 
   const connection = await connectRedis(redisUrl, log);
-  const run = (jobId: string, lockLost?: AbortSignal): Promise<void> => jobs.run(jobId, services, lockLost);
+  const run = (jobId: string): Promise<void> => jobs.run(jobId, services);
   const consumers = Object.entries(config.lanes).map(
     ([lane, { concurrency }]) => new LaneConsumer({ connection, worker: worker.name, lane, concurrency, run, log }),
   );
@@ -71,6 +74,8 @@ export async function joinFleet(options: FleetWorkerOptions): Promise<FleetWorke
   }
 
   function prune(): void {
+    // Until the coordinator has answered, nothing shows that this machine's clock is not fast.
+    if (!clockKeeper.isConfirmed) return;
     runner.spares
       .giveWay()
       .then(() => worktrees.prune())

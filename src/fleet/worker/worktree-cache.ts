@@ -2,6 +2,7 @@ import PQueue from "p-queue";
 import type { Logger } from "pino";
 import { z } from "zod";
 import { commitSchema, type Job, type WorkspaceRef, workspaceRefSchema } from "../../board/model/job.ts";
+import { clock } from "../../clock.ts";
 import type { OperatorConfig } from "../../config/operator.ts";
 import type { Workspaces } from "../../worktrees/index.ts";
 import { listStartCommits } from "../shared/protocol.ts";
@@ -63,7 +64,7 @@ export class WorktreeCache {
 
   async #removeIfIdle(key: string, keptMs: number): Promise<void> {
     const entry = this.#entries.get(key);
-    if (entry === null || Date.now() - entry.usedAt < keptMs) return;
+    if (entry === null || clock.now() - entry.usedAt < keptMs) return;
     const { unpushed, path } = await this.#workspaces.inspect(entry.workspace, entry.safe);
     if (unpushed) return this.#log.warn({ path }, "Keeping a worktree with files that the coordinator does not have");
     await this.#workspaces.remove(entry.workspace);
@@ -72,7 +73,7 @@ export class WorktreeCache {
 
   #record({ workspace, disposable }: Job, safe: string[]): void {
     if (workspace.kind !== "worktree" || disposable) return;
-    this.#entries.save(formatWorkspaceKey(workspace), { workspace, usedAt: Date.now(), safe });
+    this.#entries.save(formatWorkspaceKey(workspace), { workspace, usedAt: clock.now(), safe });
   }
 
   #withLock<Result>(key: string, work: () => Promise<Result>): Promise<Result> {

@@ -1,6 +1,7 @@
 // No feed has reviews. A pull request that belongs to no card is not read for every change, so this looks for commands
 // in the latest reviews of those that have changed.
 import { z } from "zod";
+import { clock } from "../../clock.ts";
 import { visibleNodesOf } from "../reading/pages.ts";
 import type { GraphqlError } from "../transport/errors.ts";
 import type { RepositoryApi } from "../transport/repository-api.ts";
@@ -46,7 +47,7 @@ export async function scanReviews(
   const due = api.client.limits.hasRoomFor("feeds", "graphql") ? all.slice(0, PULL_REQUESTS_PER_SWEEP) : [];
   if (due.length === 0) return { texts: [], left: all };
 
-  const settledBefore = Date.now() - readLag - SECOND_MS;
+  const settledBefore = clock.now() - readLag - SECOND_MS;
   const nodes = await api.client.graphql(latestReviewsQuery, { ids: due.map(({ id }) => id) });
   const texts = nodes.flatMap(({ id, number, reviews }) =>
     reviews

@@ -16,7 +16,7 @@ import { type WriteHistory, type WriteLimits, WriteQueue } from "./write-queue.t
 /** For each of the two APIs. Together they stay well under the hundred requests at once that GitHub allows. */
 const CONCURRENT_READS = 16;
 /** GitHub allows 2,000 queries a minute. Spread evenly, they leave time to answer the webhooks that led to them. */
-const QUERY_PACE = { intervalCap: 2, interval: 60 };
+const QUERY_GAP_MS = 30;
 
 export interface ClientSettings {
   /** For this server, with no credentials. */
@@ -41,7 +41,9 @@ export class Client {
   readonly writes: WriteQueue;
   readonly octokit: Octokit;
   readonly #reads = new PQueue({ concurrency: CONCURRENT_READS });
-  readonly #queries: PQueue;
+  readonly #queries = new PQueue({ concurrency: CONCURRENT_READS });
+  readonly #queryGap: number;
+  #nextQueryAt = -Infinity;
   /** The names of the optional parts that this server has refused. */
   readonly #unsupported = new Set<string>();
   readonly #sendRequest: SendRequest;
@@ -52,11 +54,7 @@ export class Client {
     this.limits = new RateLimit(pace.windowDivisor, closed);
     this.writes = new WriteQueue(pace, this.limits, closed, history);
     this.octokit = octokit;
-    this.#queries = new PQueue({
-      ...QUERY_PACE,
-      concurrency: CONCURRENT_READS,
-      interval: QUERY_PACE.interval / pace.windowDivisor,
-    });
+    this.#queryGap = QUERY_GAP_MS / pace.windowDivisor;
     this.#sendRequest = send;
     this.#graphqlRoute = `POST ${baseUrl.replace(/\/api\/v3$/, "/api")}/graphql`;
   }
@@ -113,6 +111,15 @@ export class Client {
       return reply;
     };
     if (priority) return this.writes.add(priority, resource, send);
-    return (resource === "rest" ? this.#reads : this.#queries).add(send, { throwOnTimeout: true });
+    if (resource === "rest") return this.#reads.add(send, { throwOnTimeout: true });
+    return this.#queries.add(() => this.#paceQuery().then(send), { throwOnTimeout: true });
+  }
+
+  /** Two may go at once after a pause. p-queue's own pacing would stop for as long as the machine's clock goes back. */
+  async #paceQuery(): Promise<void> {
+    const now = performance.now();
+    const startAt = Math.max(now - this.#queryGap, this.#nextQueryAt);
+    this.#nextQueryAt = startAt + this.#queryGap;
+    if (startAt > now) await new Promise((resolve) => setTimeout(resolve, startAt - now));
   }
 }

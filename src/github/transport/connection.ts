@@ -9,7 +9,7 @@ import type { Secrets } from "../../secrets.ts";
 import { Client, type ClientSettings } from "./client.ts";
 import { classifyRestError } from "./errors.ts";
 import { type AppBot, RepositoryApi } from "./repository-api.ts";
-import { createSender, parse, type SendRequest, withToken } from "./request.ts";
+import { createSender, type DateListener, parse, type SendRequest, withToken } from "./request.ts";
 import { InstallationTokens } from "./tokens.ts";
 import type { WriteHistory } from "./write-queue.ts";
 
@@ -21,6 +21,7 @@ export interface ConnectionSettings {
   projectsToken?: string | undefined;
   /** Without it, the count of writes starts from nothing. */
   writeHistory?: (caller: string) => WriteHistory;
+  onDate?: DateListener;
 }
 
 export interface Allowance {
@@ -42,11 +43,12 @@ export class Connection {
   readonly #closing = new AbortController();
   readonly #clientSettings: ClientSettings;
   readonly #writeHistory: ConnectionSettings["writeHistory"];
+  readonly #send: SendRequest;
 
   constructor(
     readonly self: AppBot,
     signer: Pick<Octokit, "auth" | "request">,
-    { probot, config, secrets, projectsToken, writeHistory }: ConnectionSettings,
+    { probot, config, secrets, projectsToken, writeHistory, onDate }: ConnectionSettings,
   ) {
     this.log = probot.log.child({ name: "github" });
     // Octokit calls every 304 and 404 an error. Those that matter reject, and are logged by whoever asked.
@@ -56,7 +58,8 @@ export class Connection {
     setMaxListeners(0, this.#closing.signal);
     this.#clientSettings = { octokit, pace: config.github, closed: this.#closing.signal };
     this.#writeHistory = writeHistory;
-    this.app = new Client(createSender(signer.request), this.#clientSettings);
+    this.#send = createSender(octokit.request, onDate);
+    this.app = new Client(createSender(signer.request, onDate), this.#clientSettings);
     this.tokens = new InstallationTokens(this.app, self.appId, signer, secrets, this.#closing.signal);
     this.personal = projectsToken
       ? this.#createClient("projects token", (send) => withToken(send, projectsToken))
@@ -88,8 +91,7 @@ export class Connection {
   }
 
   #createClient(caller: string, authenticate: (send: SendRequest) => SendRequest): Client {
-    const send = authenticate(createSender(this.#clientSettings.octokit.request));
-    return new Client(send, this.#clientSettings, this.#writeHistory?.(caller));
+    return new Client(authenticate(this.#send), this.#clientSettings, this.#writeHistory?.(caller));
   }
 }
 
@@ -97,13 +99,13 @@ export class Connection {
 export async function openConnection(settings: ConnectionSettings): Promise<Connection> {
   const signer = await settings.probot.auth();
   try {
-    const reply = await createSender(signer.request)("GET /app", {});
+    const reply = await createSender(signer.request, settings.onDate)("GET /app", {});
     if (reply.status >= 400) throw classifyRestError("GET /app", reply);
     const { id, slug } = parse(z.object({ id: z.int(), slug: z.string() }), reply.data);
     return new Connection({ login: `${slug}[bot]`, appId: id }, signer, settings);
   } catch (cause) {
     const reason = messageOf(cause).replace(/\.$/, "");
-    const fix = 'Check APP_ID, the key and GITHUB_API_URL, or run "laneway doctor".';
+    const fix = 'Check APP_ID, the key, GITHUB_API_URL and the clock of this machine, or run "laneway doctor".';
     throw new Error(`${signer.request.endpoint.DEFAULTS.baseUrl} did not confirm the App: ${reason}. ${fix}`, {
       cause,
     });

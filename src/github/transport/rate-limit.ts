@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { clock } from "../../clock.ts";
 import { type GitHubReply, getNumericHeader, getServerTime } from "./request.ts";
 
 /** GitHub asks for at least a minute's wait after a limit that names no time, and for longer ones if it recurs. */
@@ -42,13 +43,13 @@ export class RateLimit {
     const until = Math.max(this.writableAt("rest"), this.writableAt("graphql"));
     return {
       remaining: { rest: rest?.remaining ?? null, graphql: graphql?.remaining ?? null },
-      pausedUntil: until > Date.now() ? until : null,
+      pausedUntil: until > clock.now() ? until : null,
     };
   }
 
   hasRoomFor(reading: keyof typeof RESERVES, resource: ApiResource): boolean {
     const hourly = this.#hourly[resource];
-    return !hourly || hourly.resetsAt <= Date.now() || hourly.remaining > hourly.limit * RESERVES[reading];
+    return !hourly || hourly.resetsAt <= clock.now() || hourly.remaining > hourly.limit * RESERVES[reading];
   }
 
   /** When an allowance that is used up comes back. Otherwise a time in the past. */
@@ -64,8 +65,8 @@ export class RateLimit {
   /** Resolves once requests may be sent. */
   async wait(resource: ApiResource): Promise<void> {
     this.closed.throwIfAborted();
-    while (this.#readableAt(resource) > Date.now()) {
-      await sleep(this.#readableAt(resource) - Date.now(), null, { signal: this.closed });
+    while (this.#readableAt(resource) > clock.now()) {
+      await sleep(this.#readableAt(resource) - clock.now(), null, { signal: this.closed });
     }
   }
 
@@ -73,7 +74,7 @@ export class RateLimit {
     const [limit, remaining, reset] = ["limit", "remaining", "reset"].map((name) =>
       getNumericHeader(reply, `x-ratelimit-${name}`),
     );
-    const now = Date.now();
+    const now = clock.now();
     const resetsAt = reset ? now + reset * 1000 - getServerTime(reply) : 0;
     if (typeof remaining === "number") this.#hourly[resource] = { limit: limit ?? 0, remaining, resetsAt };
 
@@ -87,7 +88,7 @@ export class RateLimit {
 
   #pause(scope: LimitScope, retryAfterSeconds: number | null, waitsForReset: boolean): void {
     const pause = this.#pauses[scope];
-    const now = Date.now();
+    const now = clock.now();
     if (retryAfterSeconds !== null) pause.until = Math.max(pause.until, now + retryAfterSeconds * 1000);
     // Requests that were already on their way meet the same limit, not a further one.
     else if (!waitsForReset && pause.until <= now) {

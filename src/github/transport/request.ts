@@ -1,5 +1,6 @@
 import type { Octokit } from "@octokit/rest";
 import { z } from "zod";
+import { clock } from "../../clock.ts";
 import { messageOf } from "../../errors.ts";
 
 /** GitHub ends any request after ten seconds of its own work, so by now the reply is lost. */
@@ -21,8 +22,11 @@ const answered = z.object({
   response: z.object({ status: z.int(), headers: z.record(z.string(), z.string()), data: z.unknown() }),
 });
 
-export function createSender(request: Octokit["request"]): SendRequest {
-  return async (route, params) => {
+/** Is told each reply's `Date` header, and how long its request took. */
+export type DateListener = (header: string | null, tookMs: number) => void;
+
+export function createSender(request: Octokit["request"], onDate?: DateListener): SendRequest {
+  const send: SendRequest = async (route, params) => {
     // A redirect may lead to another repository, and `fetch` would turn a redirected write into a read.
     const options = { redirect: "manual", signal: AbortSignal.timeout(REQUEST_TIMEOUT_MS) } as const;
     try {
@@ -32,6 +36,12 @@ export function createSender(request: Octokit["request"]): SendRequest {
       if (reply) return reply;
       throw new Error(`GitHub did not answer ${route}: ${messageOf(error)}`);
     }
+  };
+  return async (route, params) => {
+    const sentAt = clock.now();
+    const reply = await send(route, params);
+    onDate?.(getHeader(reply, "date"), Math.max(0, clock.now() - sentAt));
+    return reply;
   };
 }
 
@@ -75,9 +85,9 @@ export function getNumericHeader(reply: GitHubReply, name: string): number | nul
   return Number.isNaN(value) ? null : value;
 }
 
-/** GitHub's clock, to the second. Its timestamps are compared with this, since this machine's may be wrong. */
+/** GitHub's clock, to the second. A reply's timestamps are compared with this. */
 export function getServerTime(reply: GitHubReply): number {
-  return Date.parse(getHeader(reply, "date") ?? "") || Date.now();
+  return Date.parse(getHeader(reply, "date") ?? "") || clock.now();
 }
 
 export function hasNextPage(reply: GitHubReply): boolean {

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { createAppAuth, type InstallationAccessTokenAuthentication } from "@octokit/auth-app";
 import type { Octokit } from "@octokit/rest";
 import { z } from "zod";
+import { clock } from "../../clock.ts";
 import { Locks } from "../../locks.ts";
 import type { Secrets } from "../../secrets.ts";
 import type { Client } from "./client.ts";
@@ -26,7 +27,8 @@ const FIRST_RETRY_MS = 250;
 const signedJwt = z.object({ token: z.string(), expiresAt: z.string() });
 const mintedToken = z.object({ token: z.string().min(1), expires_at: time });
 
-type Token = InstallationAccessTokenAuthentication;
+/** auth-app dates a token by the machine's clock, so it gets a date of Laneway's own. */
+type Token = InstallationAccessTokenAuthentication & { mintedAt: number };
 
 /** With only an installation's id, the token has all that the installation has. */
 interface TokenScope {
@@ -38,8 +40,8 @@ interface TokenScope {
 /** Kept for the whole process, as auth-app gives callers who overlap one answer, even if their Apps differ. */
 const locks = new Locks();
 
-function isAging({ createdAt, expiresAt }: Token): boolean {
-  return Date.now() - Date.parse(createdAt) >= (Date.parse(expiresAt) - Date.parse(createdAt)) * USABLE_SHARE;
+function isAging({ mintedAt, expiresAt }: Token): boolean {
+  return clock.now() - mintedAt >= (Date.parse(expiresAt) - mintedAt) * USABLE_SHARE;
 }
 
 async function mint(app: Client, route: string, params: RequestParams): Promise<GitHubReply> {
@@ -52,9 +54,10 @@ async function mint(app: Client, route: string, params: RequestParams): Promise<
   return reply;
 }
 
-/** The installations' tokens, which auth-app mints through the App's client and caches. */
+/** The installations' tokens, which auth-app mints through the App's client. */
 export class InstallationTokens {
   readonly #auth: ReturnType<typeof createAppAuth>;
+  readonly #current = new Map<string, Token>();
 
   constructor(
     app: Client,
@@ -105,7 +108,7 @@ export class InstallationTokens {
 
   /** Resolves to whether the token is worth another try. Each wait doubles its age. */
   async #waitIfYoung(token: Token): Promise<boolean> {
-    const age = Date.now() - Date.parse(token.createdAt);
+    const age = clock.now() - token.mintedAt;
     if (age >= YOUNG_MS || isAging(token)) return false;
     await sleep(Math.min(Math.max(age, FIRST_RETRY_MS), YOUNG_MS - age), null, { signal: this.closed });
     return true;
@@ -114,10 +117,11 @@ export class InstallationTokens {
   /** A token that is aging or was rejected is replaced once, however many ask at the same time. */
   #get(scope: TokenScope, rejected?: string): Promise<Token> {
     return locks.hold(`${scope.installationId} ${scope.repositoryIds}`, async () => {
-      let token = await this.#auth({ type: "installation", ...scope });
-      if (token.token === rejected || isAging(token)) {
-        token = await this.#auth({ type: "installation", ...scope, refresh: true });
-      }
+      const key = JSON.stringify(scope);
+      const current = this.#current.get(key);
+      if (current && current.token !== rejected && !isAging(current)) return current;
+      const token = { ...(await this.#auth({ type: "installation", ...scope, refresh: true })), mintedAt: clock.now() };
+      this.#current.set(key, token);
       this.secrets.add(token.token);
       return token;
     });

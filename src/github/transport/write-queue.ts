@@ -1,4 +1,5 @@
 import { PRIORITIES, type Priority } from "../../board/model/effect.ts";
+import { clock } from "../../clock.ts";
 import type { OperatorConfig } from "../../config/operator.ts";
 import type { ApiResource, RateLimit } from "./rate-limit.ts";
 
@@ -32,10 +33,14 @@ function rank(priority: Priority): number {
   return PRIORITIES.indexOf(priority);
 }
 
+function toMonotonic(time: number): number {
+  return performance.now() + time - clock.now();
+}
+
 /** Sends one caller's writes one at a time, the most urgent first, within GitHub's limits on creating content. */
 export class WriteQueue {
   readonly #waiting: Waiting[] = [];
-  /** When each recent write ended, oldest first. GitHub counted it no later than that. */
+  /** When each recent write ended, oldest first, by the monotonic clock. GitHub counted it no later than that. */
   #sent: number[];
   #busy = false;
   #timer: NodeJS.Timeout | undefined;
@@ -46,7 +51,8 @@ export class WriteQueue {
     private readonly closed: AbortSignal,
     private readonly history?: WriteHistory,
   ) {
-    this.#sent = history?.list(this.#findWindowStart(HOUR_MS)) ?? [];
+    const earlier = history?.list(this.#findWindowStart(HOUR_MS, clock.now())) ?? [];
+    this.#sent = earlier.map((at) => toMonotonic(Math.min(at, clock.now())));
     closed.addEventListener("abort", () => this.#advance());
   }
 
@@ -58,10 +64,10 @@ export class WriteQueue {
     });
     try {
       // Counted before it is sent, since GitHub counts one whose sender is killed.
-      this.history?.add(Date.now(), this.#findWindowStart(HOUR_MS));
+      this.history?.add(clock.now(), this.#findWindowStart(HOUR_MS, clock.now()));
       return await send();
     } finally {
-      this.#sent = [...this.#sent.slice(-this.pace.writesPerHour), Date.now()];
+      this.#sent = [...this.#sent.slice(-this.pace.writesPerHour), performance.now()];
       this.#busy = false;
       this.#advance();
     }
@@ -70,26 +76,26 @@ export class WriteQueue {
   /** The wait for room in the allowance, counting the writes that would go first. The gap is no part of it. */
   delay(priority: Priority, resource: ApiResource = "rest"): number {
     const ahead = this.#waiting.filter((other) => rank(other.priority) <= rank(priority)).length;
-    return Math.max(0, this.#roomAt({ priority, resource }, ahead + Number(this.#busy)) - Date.now());
+    return Math.max(0, Math.ceil(this.#roomAt({ priority, resource }, ahead + Number(this.#busy)) - performance.now()));
   }
 
   usage(): { writesLastMinute: number; writesLastHour: number } {
     return { writesLastMinute: this.#sentWithin(MINUTE_MS), writesLastHour: this.#sentWithin(HOUR_MS) };
   }
 
-  #findWindowStart(window: number): number {
-    return Date.now() - window / this.pace.windowDivisor;
+  #findWindowStart(window: number, now: number): number {
+    return now - window / this.pace.windowDivisor;
   }
 
   #sentWithin(window: number): number {
-    const start = this.#findWindowStart(window);
+    const start = this.#findWindowStart(window, performance.now());
     return this.#sent.filter((at) => at > start).length;
   }
 
   #roomAt({ priority, resource }: Pick<Waiting, "priority" | "resource">, ahead: number): number {
     const hourly = Math.max(1, Math.floor(this.pace.writesPerHour * HOURLY_SHARE[priority]));
     return Math.max(
-      this.limits.writableAt(resource),
+      toMonotonic(this.limits.writableAt(resource)),
       this.#windowOpensAt(MINUTE_MS, this.pace.writesPerMinute - ahead),
       this.#windowOpensAt(HOUR_MS, hourly - ahead),
     );
@@ -97,8 +103,8 @@ export class WriteQueue {
 
   /** When fewer than `allowed` of the writes sent so far will lie inside the window. */
   #windowOpensAt(window: number, allowed: number): number {
-    const lastToLeave = allowed > 0 ? this.#sent.at(-allowed) : Date.now();
-    return lastToLeave === undefined ? 0 : Math.ceil(lastToLeave + window / this.pace.windowDivisor);
+    const lastToLeave = allowed > 0 ? this.#sent.at(-allowed) : performance.now();
+    return (lastToLeave ?? -Infinity) + window / this.pace.windowDivisor;
   }
 
   #advance(): void {
@@ -111,11 +117,11 @@ export class WriteQueue {
     const firsts = [...new Set(this.#waiting.map(({ resource }) => resource))].flatMap(
       (resource) => this.#waiting.find((waiting) => waiting.resource === resource) ?? [],
     );
-    const gapEndsAt = (this.#sent.at(-1) ?? 0) + this.pace.writeGap;
-    const waits = firsts.map((waiting) => Math.max(gapEndsAt, this.#roomAt(waiting, 0)) - Date.now());
+    const gapEndsAt = (this.#sent.at(-1) ?? -Infinity) + this.pace.writeGap;
+    const waits = firsts.map((waiting) => Math.max(gapEndsAt, this.#roomAt(waiting, 0)) - performance.now());
     const next = firsts[waits.findIndex((wait) => wait <= 0)];
     if (!next) {
-      this.#timer = setTimeout(() => this.#advance(), Math.min(...waits));
+      this.#timer = setTimeout(() => this.#advance(), Math.ceil(Math.min(...waits)));
       return;
     }
     this.#busy = true;

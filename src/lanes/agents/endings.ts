@@ -1,5 +1,6 @@
 import parseDuration from "parse-duration";
 import type { Ending, JobResult } from "../../board/model/job.ts";
+import { clock } from "../../clock.ts";
 import { lastLine } from "../process/lines.ts";
 import { diedBySignal } from "../process/wrapper.ts";
 import type { ModelError } from "./agent.ts";
@@ -53,7 +54,7 @@ export function findModelTrouble(lane: Lane, transcript: Transcript, httpStatus?
   if (!error || !ending) return null;
 
   const wait = parseRetryDelay(error.text);
-  const retryAt = transcript.retryAt ?? (wait === null ? null : Date.now() + wait);
+  const retryAt = transcript.retryAt ?? (wait === null ? null : clock.now() + wait);
   const detail = [error.text, suggestFix(ending, lane)].join("\n").trim();
   return { ending, detail, retryAt: ending === "rate-limited" ? retryAt : null };
 }

@@ -1,4 +1,5 @@
 import type { Conversation, Progress } from "../../board/model/job.ts";
+import { clock } from "../../clock.ts";
 import { appendToTail, keepTail, lastLine } from "../process/lines.ts";
 import type { OutputStream } from "../process/wrapper.ts";
 import type { Agent, AgentObservation, ModelError } from "./agent.ts";
@@ -15,7 +16,7 @@ export type LogWriter = (lines: string) => string;
 
 /** What an agent has said and spent so far. It stays small however much the agent prints. */
 export class Transcript {
-  activeAt = Date.now();
+  activeAt = clock.now();
   /** The agent's last message, or the end of a plain program's standard output. */
   message = "";
   /** The end of standard error. */
@@ -59,7 +60,7 @@ export class Transcript {
   }
 
   read(stream: OutputStream, lines: string): void {
-    this.activeAt = Date.now();
+    this.activeAt = clock.now();
     if (lines === "") return;
     const { observe } = this.agent;
     if (stream === "stderr" || observe === null) this.#readText(stream, lines);

@@ -1,7 +1,8 @@
 import { constants, realpathSync, type Stats } from "node:fs";
-import { lstat, open, readdir } from "node:fs/promises";
+import { chmod, lstat, open, readdir } from "node:fs/promises";
 import { join, relative, sep } from "node:path";
 import type { JobResult } from "../../board/model/job.ts";
+import { clock } from "../../clock.ts";
 
 /** A handoff has room for no more. */
 const MOST_FILES_LISTED = 200;
@@ -45,11 +46,18 @@ export async function listFiles(root: string): Promise<JobResult["files"]> {
   return files;
 }
 
-/** By the inode's change time, which a deletion moves for its folder and no program can set ahead. */
-export async function findLastChange(root: string): Promise<number> {
-  let latest = (await lstat(root).catch(() => null))?.ctimeMs ?? 0;
-  for await (const { stats } of walk(root)) latest = Math.max(latest, stats.ctimeMs);
-  return latest;
+/**
+ * How long nothing under `root` has changed, by the inodes' change times, which a deletion moves for its folder and
+ * no program can set ahead. The present time comes from the same clock, by touching the folder `scratch`.
+ */
+export async function measureUnchanged(root: string, scratch: string): Promise<number> {
+  const changes = [(await lstat(root).catch(() => null))?.ctimeMs ?? 0];
+  for await (const { stats } of walk(root)) changes.push(stats.ctimeMs);
+  const now = await chmod(scratch, 0o700)
+    .then(async () => (await lstat(scratch)).ctimeMs)
+    .catch(() => clock.machine());
+  // A later one is from before the clock was set back.
+  return now - changes.reduce((latest, time) => (time > now ? latest : Math.max(latest, time)), 0);
 }
 
 /** Reads a file that a lane could have made into anything. Null if there is none; rejects if it is not a small file. */

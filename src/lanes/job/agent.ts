@@ -3,6 +3,7 @@ import { dirname, extname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { AgentWork, Conversation, JobResult } from "../../board/model/job.ts";
 import type { Report } from "../../board/model/report.ts";
+import { clock } from "../../clock.ts";
 import type { Invocation, InvocationOptions } from "../agents/agent.ts";
 import { classifyExit, type EndReason, findModelTrouble, forgotConversation } from "../agents/endings.ts";
 import { learnSecrets } from "../agents/known-secrets.ts";
@@ -84,8 +85,10 @@ async function runConversation(
   });
   // The exit status of set-up or the trial must not pass for the agent's after a crash.
   rmSync(paths.wrapper, { recursive: true, force: true });
-  const setupSeconds = (Date.now() - context.journal.entry.startedAt) / 1000;
-  context.journal.record({ phase: "running", touched: true, resumed: resume !== null }, { setupSeconds });
+  context.journal.record(
+    { phase: "running", touched: true, resumed: resume !== null, launchedAt: clock.machine() },
+    { setupSeconds: context.elapsed() / 1000 },
+  );
   try {
     const exit = await supervise(context, {
       ...program,

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Job, JobEvent } from "../../board/model/job.ts";
+import { clock } from "../../clock.ts";
 import { type Grants, grantsFor, type OperatorConfig } from "../../config/operator.ts";
 import { messageOf } from "../../errors.ts";
 import { redactAll, type Secrets } from "../../secrets.ts";
@@ -54,6 +55,8 @@ export interface JobContext extends RunnerServices {
   stopped: AbortSignal;
   /** Aborts some seconds later, and ends whatever is still saving the job's work. */
   overdue: AbortSignal;
+  /** For how many milliseconds this process has been at work on the job. */
+  elapsed(): number;
   emit(event: JobEvent): void;
 }
 
@@ -97,6 +100,7 @@ export function createContext(
     log,
     stopped,
     overdue: overdue.signal,
+    elapsed: clock.startStopwatch(),
     emit,
   };
 }

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import { z } from "zod";
 import { createBareResult, type Job, type JobResult, jobResultSchema, jobSchema } from "../../board/model/job.ts";
+import { clock } from "../../clock.ts";
 import { removeAll } from "../../worktrees/index.ts";
 
 const FILE = "journal.json";
@@ -16,6 +17,8 @@ const entrySchema = z.object({
   /** Kept so that the job can be ended and saved even if the store no longer knows it. */
   job: jobSchema.optional(),
   startedAt: z.number(),
+  /** When the agent started, by the machine's clock, for comparing with the dates of files. */
+  launchedAt: z.number().optional(),
   /** Whether an agent was let loose on the workspace. */
   touched: z.boolean(),
   /** Whether the agent was asked to take up its conversation. */
@@ -32,7 +35,7 @@ export type JournalEntry = z.infer<typeof entrySchema>;
 export class Journal {
   #entry: JournalEntry = {
     phase: "preparing",
-    startedAt: Date.now(),
+    startedAt: clock.now(),
     touched: false,
     resumed: false,
     cutShort: false,
@@ -76,6 +79,6 @@ export async function listUnfinishedJobs(folder: string): Promise<Job[]> {
 export async function pruneJournals(folder: string, isLive: (jobId: string) => boolean): Promise<void> {
   for (const jobId of await readdir(folder)) {
     const { mtimeMs } = await stat(join(folder, jobId));
-    if (Date.now() - mtimeMs > KEPT_FOR_MS && !isLive(jobId)) await removeAll(join(folder, jobId));
+    if (clock.earliest() - mtimeMs > KEPT_FOR_MS && !isLive(jobId)) await removeAll(join(folder, jobId));
   }
 }

@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { createBareResult, type JobResult } from "../../board/model/job.ts";
+import { clock } from "../../clock.ts";
 import { messageOf } from "../../errors.ts";
 import { classifyExit, forgotConversation } from "../agents/endings.ts";
 import { findLane } from "../agents/lane.ts";
@@ -48,7 +49,7 @@ async function removeHalfMadeWorkspace({ workspaces, job, overdue, log }: JobCon
 /** Reads the agent's run again from what its wrapper script saved. */
 async function reconstruct(context: JobContext): Promise<Partial<JobResult>> {
   const { job, paths } = context;
-  const { phase, resumed, cutShort, startedAt, result } = context.journal.entry;
+  const { phase, resumed, cutShort, startedAt, launchedAt, result } = context.journal.entry;
   const lane = findLane(job.lane, context.config, context.env);
   if (phase !== "running" || job.work.kind !== "agent" || lane === null) return { seconds: 0 };
 
@@ -67,12 +68,16 @@ async function reconstruct(context: JobContext): Promise<Partial<JobResult>> {
     ? { ending: result.ending, detail: result.detail }
     : classifyExit(lane, transcript, status);
   // The time that Laneway was down after the lane exited is not the card's.
-  const endedAt = statSync(join(paths.wrapper, "status"), { throwIfNoEntry: false })?.mtimeMs ?? startedAt;
+  const endedAt = statSync(join(paths.wrapper, "status"), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  const setupMs = launchedAt === undefined ? 0 : (result.setupSeconds ?? 0) * 1000;
+  // The machine's clock may have jumped while the lane ran.
+  const longestMs = Math.min(clock.now() - startedAt - setupMs, job.work.timeoutMs);
+  const laneMs = Math.max(0, Math.min(endedAt - (launchedAt ?? startedAt), longestMs));
   return {
     ...(await collectResult(context, transcript, reason)),
     usage: maxUsage(result.usage, transcript.progress.usage),
     conversation: transcript.conversation ?? result.conversation,
-    seconds: Math.max(endedAt - startedAt, 0) / 1000,
+    seconds: (setupMs + laneMs) / 1000,
   };
 }
 

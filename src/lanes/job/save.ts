@@ -15,7 +15,7 @@ export async function finishJob(
 ): Promise<JobResult> {
   const { journal, log } = context;
   await context.gateway.close();
-  const measured = { logTail: log.tail, seconds: (Date.now() - journal.entry.startedAt) / 1000 };
+  const measured = { logTail: log.tail, seconds: context.elapsed() / 1000 };
   const refusedHosts = listRefusedHosts(context);
   for (const { host, grant } of refusedHosts) log.note(`The allow-list refused ${host}. \`${grant}\` would grant it.`);
   const usage = withCountedTokens(context, outcome.usage ?? journal.entry.result.usage);
@@ -58,9 +58,9 @@ async function saveWork(context: OpenJob): Promise<Partial<JobResult>> {
 /** The work is saved by now, so trouble here must not have the lane run again. */
 async function findLeftOut({ job, journal, workspace, overdue, log }: OpenJob): Promise<Partial<JobResult>> {
   if (job.disposable || job.workspace.kind !== "worktree") return {};
-  const { startedAt, result } = journal.entry;
+  const { startedAt, result, launchedAt = startedAt + (result.setupSeconds ?? 0) * 1000 } = journal.entry;
   try {
-    const leftOut = await workspace.listLeftOut(startedAt + (result.setupSeconds ?? 0) * 1000, overdue);
+    const leftOut = await workspace.listLeftOut(launchedAt, overdue);
     return leftOut ? { leftOut } : {};
   } catch (error) {
     log.note(`The files that were left out of the saved work could not be listed: ${messageOf(error)}`);

@@ -4,6 +4,7 @@ import { nameCheck } from "../../board/model/phase.ts";
 import { UNKNOWN_USAGE } from "../../board/model/usage.ts";
 import { pickFailure } from "../../board/text/failures.ts";
 import { clipStart } from "../../board/text/markdown.ts";
+import { clock } from "../../clock.ts";
 import { WorkspaceError } from "../../worktrees/index.ts";
 import { describeExit, type EndReason } from "../agents/endings.ts";
 import { findMissingGrant } from "../grants/missing.ts";
@@ -79,19 +80,19 @@ async function runInstaller(
 export async function runChecks(context: OpenJob, work: CheckWork): Promise<Partial<JobResult>> {
   const checks: CheckResult[] = [];
   const network = await connectCheck(context);
-  let progress = { activity: "", activeAt: Date.now(), checklist: [], usage: UNKNOWN_USAGE };
+  let progress = { activity: "", activeAt: clock.now(), checklist: [], usage: UNKNOWN_USAGE };
   const stopReporting = reportProgress(context, () => progress);
 
   try {
     for (const check of work.checks) {
-      const startedAt = Date.now();
-      progress = { ...progress, activity: `$ ${check.command}`, activeAt: startedAt };
+      const elapsed = clock.startStopwatch();
+      progress = { ...progress, activity: `$ ${check.command}`, activeAt: clock.now() };
       context.log.note(`${nameCheck(check.name, work.purpose)}: ${check.command}`);
       const { status, cutoff, output, ...said } = await runShell(context, check, { variables: [], network });
       if (cutoff && cutoff.ending !== "timed-out") return { ...cutoff, checks };
 
       const unlessLate = status === 0 ? "passed" : "failed";
-      const seconds = (Date.now() - startedAt) / 1000;
+      const seconds = elapsed() / 1000;
       const verdict = cutoff ? "timed-out" : unlessLate;
       checks.push({ name: check.name, status: verdict, seconds, ...said, ...summarizeOutput(verdict, output) });
       context.log.note(`${nameCheck(check.name, work.purpose)}: ${cutoff ? "timed out" : unlessLate}`);

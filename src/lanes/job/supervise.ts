@@ -2,9 +2,10 @@ import { lstatSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Progress } from "../../board/model/job.ts";
+import { clock } from "../../clock.ts";
 import type { EndReason } from "../agents/endings.ts";
 import { CERTIFICATE_VARIABLES, type LaneVariables } from "../host/environment.ts";
-import { findLastChange } from "../host/files.ts";
+import { measureUnchanged } from "../host/files.ts";
 import { listPrograms } from "../host/programs.ts";
 import { type Deadlines, type Expiry, watchDeadlines } from "../process/deadlines.ts";
 import { launch } from "../process/launch.ts";
@@ -14,6 +15,7 @@ import { getStopReason, type JobContext, type OpenJob } from "./context.ts";
 import { buildContractVariables } from "./contract.ts";
 
 const PROGRESS_EVERY_MS = 1000;
+const SLEPT: EndReason = { ending: "interrupted", detail: "The machine slept while this step ran." };
 
 export interface SupervisedProgram {
   command: string[];
@@ -42,7 +44,8 @@ export async function supervise(context: OpenJob, program: SupervisedProgram): P
   if (context.stopped.aborted) return { status: null, cutoff: getStopReason(context) };
   const ending = new AbortController();
   const over = new AbortController();
-  let lastOutputAt = Date.now();
+  const sleptBefore = clock.slept();
+  let outputs = 0;
 
   function cut(reason: EndReason): void {
     const hasExited = readExitStatus(context.paths.wrapper) !== null;
@@ -55,10 +58,14 @@ export async function supervise(context: OpenJob, program: SupervisedProgram): P
   const deadlines: Deadlines = {
     ...program,
     timeoutMs: program.timeoutMs - (program.usedMs ?? 0),
-    lastOutputAt: () => lastOutputAt,
-    lastChangeAt: () => findLastChange(context.workspace.path),
+    countOutput: () => outputs,
+    measureUnchanged: () => measureUnchanged(context.workspace.path, context.paths.files),
   };
-  void watchDeadlines(deadlines, over.signal).then((expiry) => expiry && cut(describeExpiry(expiry, program)));
+  // A program may carry on after the machine has slept. If it hangs or fails, its dead connections are to blame.
+  const blameSleep = (): EndReason | null => (clock.slept() > sleptBefore ? SLEPT : null);
+  void watchDeadlines(deadlines, over.signal).then((expiry) => {
+    if (expiry) cut(blameSleep() ?? describeExpiry(expiry, program));
+  });
 
   try {
     const status = await launch({
@@ -73,13 +80,14 @@ export async function supervise(context: OpenJob, program: SupervisedProgram): P
       lifeline: context.gateway.lifeline,
       signal: ending.signal,
       onOutput(stream, lines): void {
-        lastOutputAt = Date.now();
+        outputs += 1;
         program.onOutput(stream, lines, cut);
       },
     });
     if (ending.signal.aborted) return { status, cutoff: ending.signal.reason };
     // A service manager that stops Laneway signals its lanes in the same instant.
-    return { status, cutoff: diedBySignal(status) ? getStopReason(context) : null };
+    const stop = diedBySignal(status) ? getStopReason(context) : null;
+    return { status, cutoff: stop ?? (status === 0 ? null : blameSleep()) };
   } finally {
     over.abort();
   }
@@ -119,8 +127,6 @@ function describeExpiry(expiry: Expiry, { timeoutMs, idleTimeoutMs }: Supervised
         ending: "timed-out",
         detail: `It was idle for ${formatDuration(idleTimeoutMs)}: no output and no changed file.`,
       };
-    case "slept":
-      return { ending: "interrupted", detail: "The machine slept while this step ran." };
   }
 }
 
@@ -134,7 +140,8 @@ export function reportProgress(context: JobContext, read: () => Progress): () =>
   let sent: Progress | null = null;
   const timer = setInterval(() => {
     const progress = read();
-    if (!isDeepStrictEqual(progress, sent)) context.emit({ type: "progress", progress });
+    if (!isDeepStrictEqual(progress, sent))
+      context.emit({ type: "progress", progress: { ...progress, seconds: context.elapsed() / 1000 } });
     sent = progress;
   }, PROGRESS_EVERY_MS);
   return () => clearInterval(timer);

@@ -1,45 +1,41 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { clock } from "../../clock.ts";
 
 const TICK_MS = 100;
-/** A longer gap between ticks means that Laneway was not running, and does not count against the program. */
-const LONGEST_TICK_MS = 2000;
-/** After a gap this long, the program's connections are dead: the machine slept. */
-const SLEEP_MS = 60_000;
+/** The machine's clock has jumped, or the machine has slept, if it gains or loses this much on a stopwatch. */
+const JUMP_MS = 2000;
 
-export type Expiry = "total" | "idle" | "slept";
+export type Expiry = "total" | "idle";
 
 export interface Deadlines {
   timeoutMs: number;
   idleTimeoutMs: number;
-  /** When the program last printed anything. */
-  lastOutputAt(): number;
-  /** When a file last changed. Asked only when the program seems idle, since it walks the workspace. */
-  lastChangeAt(): Promise<number>;
+  /** How often the program has printed something. */
+  countOutput(): number;
+  /** How long ago a file last changed. Asked only when the program seems idle, since it walks the workspace. */
+  measureUnchanged(): Promise<number>;
 }
 
 /** Resolves with the first deadline to pass, or with null once `signal` aborts. */
 export async function watchDeadlines(deadlines: Deadlines, signal: AbortSignal): Promise<Expiry | null> {
-  let elapsed = 0;
-  let activeAt = Date.now();
-  let tickedAt = activeAt;
+  const elapsed = clock.startStopwatch();
+  let startedAt = clock.machine();
+  let outputs = 0;
+  let activeAt = 0;
 
   while (true) {
     await sleep(TICK_MS);
     if (signal.aborted) return null;
-    const now = Date.now();
-    const gap = now - tickedAt;
-    tickedAt = now;
-    if (gap > SLEEP_MS) return "slept";
+    const now = elapsed();
+    if (now >= deadlines.timeoutMs) return "total";
 
-    const counted = Math.min(Math.max(gap, 0), LONGEST_TICK_MS);
-    elapsed += counted;
-    if (elapsed >= deadlines.timeoutMs) return "total";
-
-    activeAt = Math.max(activeAt + gap - counted, deadlines.lastOutputAt());
+    // Files' dates cannot show what the program did before a jump, so it gets the benefit of the doubt.
+    const hasJumped = Math.abs(clock.machine() - now - startedAt) > JUMP_MS;
+    if (hasJumped || deadlines.countOutput() > outputs) activeAt = now;
+    startedAt = clock.machine() - now;
+    outputs = deadlines.countOutput();
     if (now - activeAt < deadlines.idleTimeoutMs) continue;
-    activeAt = Math.max(await deadlines.lastChangeAt(), deadlines.lastOutputAt());
-    if (now - activeAt >= deadlines.idleTimeoutMs) return "idle";
-    elapsed += Date.now() - now;
-    tickedAt = Date.now();
+    activeAt = now - (await deadlines.measureUnchanged());
+    if (now - activeAt >= deadlines.idleTimeoutMs && deadlines.countOutput() === outputs) return "idle";
   }
 }

@@ -2,6 +2,7 @@ import { basename, join } from "node:path";
 import { createCardlessJob, type InstallPlan } from "../../board/model/job.ts";
 import type { RepositoryRef } from "../../board/model/repository.ts";
 import type { Spare } from "../../board/model/spare.ts";
+import { clock } from "../../clock.ts";
 import { hashSettings, removeAll } from "../../worktrees/index.ts";
 import type { EndReason } from "../agents/endings.ts";
 import { createContext, type JobContext, type RunnerServices } from "../job/context.ts";
@@ -39,7 +40,7 @@ export async function buildSpare(
 
   await removeAll(locateJobFolder(draft));
   const settings = hashSettings(services.config, repository, install);
-  const expiresAt = Date.now() + LIFETIME_MS;
+  const expiresAt = clock.now() + LIFETIME_MS;
   return spares.finish({ repositoryId: repository.id, folder: draft, kind, settings, commit, expiresAt });
 }
 

@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import type { Spare } from "../../board/model/spare.ts";
+import { clock } from "../../clock.ts";
 import type { OperatorConfig } from "../../config/operator.ts";
 import { Locks } from "../../locks.ts";
 import { hashSettings, type Spares } from "../../worktrees/index.ts";
@@ -24,7 +25,7 @@ export class Inventory {
     const settings = hashSettings(this.config, source.repository, source.install);
     const stock: Stock = { fitting: [], others: [] };
     for (const spare of await this.spares.list(source.repository.id)) {
-      if (spare.settings !== settings || spare.expiresAt <= Date.now()) continue;
+      if (spare.settings !== settings || spare.expiresAt <= clock.now()) continue;
       stock[(await this.fits(source, spare.commit, files)) ? "fitting" : "others"].push(spare);
     }
     return stock;

@@ -1,5 +1,6 @@
 import type { Logger } from "pino";
 import type { Spare } from "../../board/model/spare.ts";
+import { clock } from "../../clock.ts";
 import { grantsFor, type OperatorConfig } from "../../config/operator.ts";
 import { messageOf } from "../../errors.ts";
 import { abortable, Locks } from "../../locks.ts";
@@ -197,10 +198,10 @@ export class SparePool implements WorkspaceSupply {
     const commit = source?.install.bases[0];
     if (!source || !commit || this.#closing.signal.aborted) return null;
     const failedAt = failure?.commit === commit && failure.settings === this.#hash(source) ? failure.at : 0;
-    if (Date.now() - failedAt < RETRY_AFTER_MS) return null;
+    if (clock.now() - failedAt < RETRY_AFTER_MS) return null;
 
     const stock = await this.#inventory.list(source, commit);
-    const kind = chooseNextToMake(stock, findStockLevel(this.#services.config, source), Date.now());
+    const kind = chooseNextToMake(stock, findStockLevel(this.#services.config, source), clock.now());
     state.bytes = stock.fitting[0]?.bytes ?? state.bytes;
     // With room for one only, it would have to give way as soon as a card wrote anything.
     return kind !== null && (await this.#hasRoom(2 * state.bytes)) ? { ...source, commit, kind } : null;
@@ -223,7 +224,7 @@ export class SparePool implements WorkspaceSupply {
       if (this.#isCopy(order)) await this.#inventory.addCopy(order, commit, signal);
       else await this.#inventory.add(repository.id, (draft) => buildSpare(services, order, draft, signal));
     } catch (error) {
-      state.failure = { settings: this.#hash(order), commit, at: Date.now(), error };
+      state.failure = { settings: this.#hash(order), commit, at: clock.now(), error };
       throw error;
     }
   }
@@ -233,7 +234,7 @@ export class SparePool implements WorkspaceSupply {
     await this.#inventory.discard(repositoryId, async (listed) => {
       const { source } = this.#stateOf(repositoryId);
       const commit = source?.install.bases[0];
-      if (!source || !commit) return listed.filter((spare) => spare.expiresAt <= Date.now());
+      if (!source || !commit) return listed.filter((spare) => spare.expiresAt <= clock.now());
       const kept = chooseKept(
         await this.#inventory.list(source, commit),
         findStockLevel(this.#services.config, source),

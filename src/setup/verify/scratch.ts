@@ -45,7 +45,7 @@ export class Scratch {
   readonly #made = new Map<string, Promise<unknown>>();
   readonly #undo = new Map<string, () => Promise<unknown>>();
   #closing = false;
-  #lastWriteAt = 0;
+  #lastWriteAt = -Infinity;
 
   constructor(settings: ScratchSettings) {
     this.settings = settings;
@@ -57,8 +57,8 @@ export class Scratch {
     ask: () => Promise<T | false | null | undefined>,
     patienceMs: number,
   ): Promise<{ value: T; ms: number } | null> {
-    const start = Date.now();
-    for (let ms = 0; ; ms = Date.now() - start) {
+    const start = performance.now();
+    for (let ms = 0; ; ms = Math.round(performance.now() - start)) {
       const value = await ask();
       if (value) return { value, ms };
       if (ms >= patienceMs) return null;
@@ -72,8 +72,8 @@ export class Scratch {
     const client = personalClient(environment.apiUrl, token);
     client.hook.before("request", async ({ method, query }) => {
       if (method !== "GET" && (query === undefined || String(query).startsWith("mutation"))) {
-        await sleep(Math.max(0, this.#lastWriteAt + config.github.writeGap - Date.now()));
-        this.#lastWriteAt = Date.now();
+        await sleep(Math.max(0, this.#lastWriteAt + config.github.writeGap - performance.now()));
+        this.#lastWriteAt = performance.now();
       }
       if (!this.#closing) signal.throwIfAborted();
     });

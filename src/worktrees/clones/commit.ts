@@ -3,7 +3,7 @@ import type { OperatorConfig } from "../../config/operator.ts";
 import type { Secrets } from "../../secrets.ts";
 import { inherit } from "../git/environment.ts";
 import type { Git } from "../git/git.ts";
-import { buildIdentityVariables, parentFlags } from "../git/objects.ts";
+import { buildDateVariables, buildIdentityVariables, parentFlags } from "../git/objects.ts";
 import { GitError } from "../git/process.ts";
 import { diffTrees } from "../git/trees.ts";
 import type { Clone } from "./clone.ts";
@@ -47,7 +47,8 @@ export async function createCommit(
   const unresolved = await findFilesWithMarkers(clone, files, conflicted);
   if (unresolved.length > 0) return { kind: "unresolved", files: unresolved };
 
-  const author = clone.git.with({ env: buildIdentityVariables(request.author), input: `${message.trimEnd()}\n` });
+  const env = { ...buildIdentityVariables(request.author), ...buildDateVariables() };
+  const author = clone.git.with({ env, input: `${message.trimEnd()}\n` });
   const result = await commitTree(author, [...parentFlags(parents), tree], signing);
   if (result.kind === "commit") await clone.keep("composed", result.commit);
   return result;

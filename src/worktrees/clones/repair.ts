@@ -4,6 +4,7 @@ import { mkdir, readdir, readFile, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { createInflate } from "node:zlib";
+import { clock } from "../../clock.ts";
 import { failedWith, joinLines } from "../git/git.ts";
 import { resolve } from "../git/objects.ts";
 import { entryAt, ifPresent, replaceFile } from "../git/paths.ts";
@@ -166,5 +167,5 @@ export async function finishRepair(clone: Clone): Promise<void> {
   );
   const input = joinLines([...regained].map(([name, id]) => `update ${name} ${id}`));
   await clone.git.run(["update-ref", "--stdin"], { input });
-  await rename(join(clone.path, LOST_REFS), join(clone.path, `${LOST_REFS}.${Date.now()}`));
+  await rename(join(clone.path, LOST_REFS), join(clone.path, `${LOST_REFS}.${clock.now()}`));
 }

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Identity } from "../../board/model/git.ts";
+import { clock } from "../../clock.ts";
 import type { GitVariables } from "./environment.ts";
 import { type Git, joinLines } from "./git.ts";
 import { GitError } from "./process.ts";
@@ -19,15 +20,18 @@ export function buildIdentityVariables({ name, email }: Identity): GitVariables 
   return { GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email, GIT_COMMITTER_NAME: name, GIT_COMMITTER_EMAIL: email };
 }
 
+export function buildDateVariables(seconds: number = Math.floor(clock.now() / 1000)): GitVariables {
+  return { GIT_AUTHOR_DATE: `@${seconds} +0000`, GIT_COMMITTER_DATE: `@${seconds} +0000` };
+}
+
 export function parentFlags(parents: string[]): string[] {
   return parents.flatMap((parent) => ["-p", parent]);
 }
 
 /** A commit for Laneway's own use, which is never pushed. */
 export function createPrivateCommit(git: Git, { tree, parents, message, time }: CommitParts): Promise<string> {
-  const date = `@${time ?? Math.floor(Date.now() / 1000)} +0000`;
   return git.text(["commit-tree", ...parentFlags(parents), "-m", message, tree], {
-    env: { ...buildIdentityVariables(LANEWAY), GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date },
+    env: { ...buildIdentityVariables(LANEWAY), ...buildDateVariables(time) },
   });
 }
 

@@ -1,5 +1,6 @@
 import { mkdir, readdir, rename, rm, symlink, writeFile } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
+import { clock } from "../../clock.ts";
 import { joinLines } from "../git/git.ts";
 import { hasLfs } from "../git/lfs.ts";
 import { findMissingCommits, resolve } from "../git/objects.ts";
@@ -69,7 +70,7 @@ function toIgnoreRule(path: string): string {
 /** A lane that ran `git init` at the top may have history there, so that is moved rather than deleted. */
 async function clearGitEntry({ folder, index }: Checkout): Promise<void> {
   const entry = join(folder, ".git");
-  if ((await entryAt(entry))?.isDirectory()) return rename(entry, join(dirname(index), `replaced-${Date.now()}.git`));
+  if ((await entryAt(entry))?.isDirectory()) return rename(entry, join(dirname(index), `replaced-${clock.now()}.git`));
   return rm(entry, { force: true });
 }
 

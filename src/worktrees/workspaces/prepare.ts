@@ -1,5 +1,6 @@
 import { mkdir, readdir } from "node:fs/promises";
 import type { Job, Start } from "../../board/model/job.ts";
+import { clock } from "../../clock.ts";
 import { grantsFor, type OperatorConfig } from "../../config/operator.ts";
 import { fetchCommits } from "../clones/fetch.ts";
 import type { Git } from "../git/git.ts";
@@ -123,7 +124,7 @@ async function buildBaseline(
         "repository has. The workspace's files are untouched. Start a new run.",
     );
   }
-  const time = Math.floor(Date.now() / 1000);
+  const time = Math.floor(clock.now() / 1000);
   return { baseline: { commit: start.commit, files, tree, prepared: tree, time }, committed };
 }
 

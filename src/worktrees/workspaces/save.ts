@@ -1,5 +1,6 @@
 import { rename } from "node:fs/promises";
 import { join } from "node:path";
+import { clock } from "../../clock.ts";
 import { privateRef } from "../clones/clone.ts";
 import { createPrivateCommit, resolve, treeOf } from "../git/objects.ts";
 import { entryAt } from "../git/paths.ts";
@@ -40,7 +41,7 @@ export async function rescue(paths: WorkspacePaths, record: WorkspaceRecord, bas
   const checkout = locateCheckout(paths);
   const { tree } = await stageWork(checkout, baseline, record.copied);
   if (!(await rescueLaneCommits(checkout, baseline.commit))) {
-    await rename(checkout.laneRepository, join(paths.stateFolder, `replaced-${Date.now()}.git`));
+    await rename(checkout.laneRepository, join(paths.stateFolder, `replaced-${clock.now()}.git`));
   }
   await rescueSubmodules(paths, record);
   if (tree === baseline.tree) return;

@@ -4,6 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
 import type { Job } from "../../board/model/job.ts";
 import { type Spare, type SpareDescription, spareDescriptionSchema } from "../../board/model/spare.ts";
+import { clock } from "../../clock.ts";
 import type { OperatorConfig } from "../../config/operator.ts";
 import type { CloneFinder } from "../clones/clone.ts";
 import { ifPresent } from "../git/paths.ts";
@@ -88,7 +89,7 @@ export class Spares {
     if (record?.install) await writeRecord(paths, { ...record, install: { ...record.install, origin: draft.folder } });
     const [bytes] = await Promise.all([
       measureSize(Buffer.from(draft.folder)),
-      sleep(1000 - (Date.now() % 1000) + CLOCK_TICK_MS),
+      sleep(1000 - (clock.machine() % 1000) + CLOCK_TICK_MS),
     ]);
     await refreshIndex(paths);
     return { ...draft, bytes };

@@ -57,7 +57,7 @@ test.each(["SIGTERM", "SIGKILL"] as const)("a worker that is restarted with %s h
   expect(site.starts()).toEqual([1]);
 });
 
-test("when Redis comes back empty, a running step is interrupted with its work and a queued one still runs", async () => {
+test("when Redis comes back empty, a running step goes on without its lock and a queued one still runs", async () => {
   const site = await startSite();
   await site.worker("first");
   const running = site.run(`echo half > half.txt; ${site.atGate}`);
@@ -68,7 +68,11 @@ test("when Redis comes back empty, a running step is interrupted with its work a
   const meanwhile = site.run("true");
   await site.redis.startEmpty();
 
-  expect((await running.result).ending).toBe("interrupted");
+  await site.worker("second");
+  // To queue this one again, the coordinator has looked at each job, and found the lock gone.
+  await meanwhile.result;
+  site.openGate();
+  expect((await running.result).ending).toBe("completed");
   expect(site.world.show((await running.result).checkpoint, "half.txt")).toBe("half");
   expect([(await queued.result).ending, (await meanwhile.result).ending]).toEqual(["completed", "completed"]);
   expect(site.starts().sort()).toEqual([1, 2, 3]);
