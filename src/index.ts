@@ -95,6 +95,7 @@ export default async function laneway(app: Probot, { config, environment }: Sett
           clones,
           spares: () => workspaces.spares.listAll(),
           allowances: () => github.allowances(),
+          unreachableSince: () => github.unreachableSince(),
           workers: () => fleet?.workers() ?? [],
         })
       : null;

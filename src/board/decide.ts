@@ -108,6 +108,7 @@ export function decide(facts: Facts, config: OperatorConfig, now: number, errors
   if (errors.length === 0 && context.errors.length > 0) return decide(facts, config, now, context.errors);
 
   const { card, run, questionRun, effects, refusals, needsRead } = context;
+  if (card.column !== facts.card.column) card.movedAt = now;
   const reachable = card.gone === null;
   return {
     card,

@@ -17,7 +17,7 @@ interface BoardOptions extends ConfigOptions, JsonOptions {
 
 export function createBoardCommand(): Command {
   return new Command("board")
-    .description("show the board's columns, across repositories")
+    .description("show the cards that need you and the board's columns, across repositories")
     .addOption(repositoryOption())
     .addOption(limitOption("the most cards to show in each column", 20))
     .addOption(jsonOption())
@@ -38,6 +38,7 @@ async function showBoard(options: BoardOptions): Promise<void> {
   const { findRepository, withStore } = await import("./records.ts");
   const { readBoard } = await import("../reports/cards.ts");
   const { activePauses, describeHolds, findSpentBudget } = await import("../reports/lanes.ts");
+  const { readNeedsYou } = await import("../reports/needs-you.ts");
   const { listSchedules } = await import("../reports/schedules.ts");
   const { formatBoard, formatSchedules } = await import("./card-text.ts");
   const { printPlainJson } = await import("./terminal.ts");
@@ -45,13 +46,16 @@ async function showBoard(options: BoardOptions): Promise<void> {
   await withStore(options, (store, config) => {
     const now = clock.now();
     const repositoryId = options.repo === undefined ? undefined : findRepository(store, options.repo).id;
-    const columns = readBoard(store, { repositoryId, limit: options.limit }, now);
-    const pauses = activePauses(store, now);
+    const filter = { repositoryId, limit: options.limit };
+    const needsYou = readNeedsYou(store, filter, now);
+    const columns = readBoard(store, filter, now);
     const schedules = listSchedules(store, repositoryId);
-    if (options.json) printPlainJson({ columns, pauses, spentBudget: findSpentBudget(store, config, now), schedules });
-    else
-      console.log(
-        [formatBoard(columns, describeHolds(store, config, now)), ...formatSchedules(schedules)].join("\n\n"),
-      );
+    if (options.json) {
+      const holds = { pauses: activePauses(store, now), spentBudget: findSpentBudget(store, config, now) };
+      printPlainJson({ needsYou, columns, ...holds, schedules });
+    } else {
+      const board = formatBoard(needsYou, columns, describeHolds(store, config, now), now);
+      console.log([board, ...formatSchedules(schedules)].join("\n\n"));
+    }
   });
 }

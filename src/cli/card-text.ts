@@ -1,17 +1,26 @@
 import { formatLocalTime } from "../config/schedule.ts";
 import type { BoardColumn, CardDetail, CardSummary } from "../reports/cards.ts";
-import { formatMoment, formatSeconds } from "../reports/figures.ts";
+import type { Evidence } from "../reports/evidence.ts";
+import { formatMoment, formatSeconds, formatWait } from "../reports/figures.ts";
 import { columnTitle, describeStack, pullRequestUrl, reference } from "../reports/names.ts";
+import type { WaitingCard, WaitingCards } from "../reports/needs-you.ts";
 import type { ScheduleSummary } from "../reports/schedules.ts";
-import { plainLine } from "../reports/text.ts";
-import { align, type Cell, COLUMN_STYLES, clip, formatRuns, GAP, paint, widest } from "./terminal.ts";
+import { plainLine, stripControls } from "../reports/text.ts";
+import { align, type Cell, COLUMN_STYLES, clip, formatRuns, GAP, paint, type Style, widest } from "./terminal.ts";
 
 const WIDEST_TITLE = 44;
 const NARROWEST_CELL = 12;
 /** A row's indent, and the gaps between its four cells. */
 const SPACING = 4 * GAP;
 
-export function formatBoard(columns: BoardColumn[], holds: string[]): string {
+const EVIDENCE_STYLES: Record<Evidence["state"], Style> = {
+  good: "green",
+  bad: "red",
+  doubtful: "yellow",
+  neutral: "dim",
+};
+
+export function formatBoard(needsYou: WaitingCards, columns: BoardColumn[], holds: string[], now: number): string {
   const notices = holds.map((text) => paint("yellow", text));
   const cards = columns.flatMap((column) => column.cards);
   if (cards.length === 0) {
@@ -27,7 +36,26 @@ export function formatBoard(columns: BoardColumn[], holds: string[]): string {
     const older = count > length ? [paint("dim", `and ${count - length} older`)] : [];
     return [heading, ...lines.splice(0, length), ...older].join("\n  ");
   });
-  return [...notices, ...sections].join("\n\n");
+  return [...notices, ...formatNeedsYou(needsYou, now), ...sections].join("\n\n");
+}
+
+/** Nothing here is cut to the terminal's width. */
+function formatNeedsYou({ count, cards }: WaitingCards, now: number): string[] {
+  if (count === 0) return [];
+  const more = count > cards.length ? [`  ${paint("dim", `and ${count - cards.length} more`)}`] : [];
+  const entries = [...cards.map((card) => formatWaitingCard(card, now)), ...more];
+  return [`${paint("bold", "Needs you")} (${count})\n${entries.join("\n\n")}`];
+}
+
+function formatWaitingCard(card: WaitingCard, now: number): string {
+  const wait = paint("dim", `waiting ${formatWait(card.waitingSince, now)}`);
+  const evidence = card.evidence.map(({ state, text }) => paint(EVIDENCE_STYLES[state], plainLine(text)));
+  return [
+    `  ${reference(card)}  ${paint("bold", plainLine(card.title))}  ${wait}`,
+    ...stripControls(card.why).split("\n"),
+    ...(evidence.length > 0 ? [evidence.join(" · ")] : []),
+    `Next: ${plainLine(card.next)}`,
+  ].join("\n    ");
 }
 
 /** Titles and notes share what the names and lanes leave of the terminal's width. */

@@ -33,11 +33,9 @@ export function findRepository(store: Store, fullName: string): Repository {
 
 export function findCard(store: Store, { repository, number }: CardArgument): Card {
   const repositoryId = findRepository(store, repository).id;
-  // Issues and pull requests share one series of numbers, so a pull request's number means its card.
-  const id = store.cards.byPullRequest(repositoryId, number) ?? { repositoryId, issue: number };
-  const card = store.cards.get(id);
+  const card = store.cards.byNumber(repositoryId, number);
   if (card) return card;
-  const unread = listProblems(store, id).find(({ action }) => action === "read");
+  const unread = listProblems(store, { repositoryId, issue: number }).find(({ action }) => action === "read");
   if (unread) throw new Error(`${unread.subject} is not a card yet. ${unread.why} ${unread.next}`);
   throw new Error(
     `${repository}#${number} is not a card. To make it one, give the issue a lane's label or comment "/lane run LANE" on it.`,

@@ -96,7 +96,7 @@ const port = z.int().min(0).max(65_535);
 const dashboardSchema = z.strictObject({
   enabled: z.boolean().default(true).describe("Whether the dashboard is served."),
   host,
-  port: port.default(0).describe("The port to listen on; 0 takes a free one."),
+  port: port.default(0).describe("The port to listen on; 0 takes a free one, and the same one after a restart."),
 });
 
 const workersSchema = z.strictObject({ host, port: port.default(3002).describe("The port to listen on.") });

@@ -8,7 +8,10 @@ import { z } from "zod";
 export const TOKEN_FILE = "dashboard.token";
 /** It exists while a server runs. */
 export const ADDRESS_FILE = "dashboard.json";
+/** The free port that was taken last, which is tried first, so that tabs and bookmarks outlast a restart. */
+const PORT_FILE = "dashboard.port";
 
+const portSchema = z.coerce.number().int().min(1).max(65_535);
 const addressSchema = z.object({ url: z.url(), token: z.string(), pid: z.int().positive() });
 
 export type Address = z.infer<typeof addressSchema>;
@@ -21,6 +24,15 @@ export function loadToken(dataDir: string): string {
   mkdirSync(dataDir, { recursive: true, mode: 0o700 });
   writePrivately(file, token);
   return token;
+}
+
+export function loadPort(dataDir: string): number | null {
+  const file = join(dataDir, PORT_FILE);
+  return (existsSync(file) && portSchema.safeParse(readFileSync(file, "utf8")).data) || null;
+}
+
+export function savePort(dataDir: string, port: number): void {
+  writePrivately(join(dataDir, PORT_FILE), String(port));
 }
 
 export function writeAddress(dataDir: string, address: Address): void {

@@ -7,8 +7,9 @@ import { readLog } from "../reports/log.ts";
 import { assetRoutes } from "./assets.ts";
 import { requireKnownHost, requireToken, restrictAssets } from "./guards.ts";
 import type { Metrics } from "./metrics.ts";
-import { boardPage } from "./pages/board.ts";
+import { boardPage, boardQuery } from "./pages/board.ts";
 import { CARD_VIEWS, cardPages } from "./pages/card.ts";
+import { finderQuery } from "./pages/finder.ts";
 import { lanesPage } from "./pages/lanes.ts";
 import { PERIODS, reportPages } from "./pages/report.ts";
 import { runsPage } from "./pages/runs.ts";
@@ -20,10 +21,9 @@ import { workspacesPage } from "./pages/workspaces.ts";
 const LOG_SLICE_BYTES = 256 * 1024;
 
 const wholeNumber = z.coerce.number().int().nonnegative();
-const boardQuery = z.object({ repository: wholeNumber.optional() });
 const cardParams = z.object({ repositoryId: wholeNumber, issue: wholeNumber });
+const namedCardParams = z.object({ owner: z.string(), name: z.string(), number: wholeNumber });
 const cardQuery = z.object({ run: z.string().optional(), view: z.enum(CARD_VIEWS).optional() });
-const runsQuery = z.object({ lane: z.string().optional() });
 const reportQuery = z.object({ days: wholeNumber.pipe(z.literal(PERIODS)).default(PERIODS[0]) });
 const logQuery = z.object({ from: wholeNumber.default(0) });
 
@@ -61,22 +61,31 @@ function pageRoutes(sources: Sources): Hono {
   const reportPage = reportPages(sources);
 
   function show(context: Context, page: Page | null): Response | Promise<Response> {
-    return page ? context.html(renderPage(page, sources.store, clock.now())) : context.notFound();
+    return page ? context.html(renderPage(page, sources, clock.now())) : context.notFound();
   }
 
   return new Hono()
-    .get("/", (context) => {
-      const { repository } = boardQuery.parse(context.req.query());
-      return show(context, boardPage(sources, repository, clock.now()));
-    })
+    .get("/", (context) => show(context, boardPage(sources, boardQuery.parse(filledIn(context)), clock.now())))
     .get("/cards/:repositoryId/:issue", async (context) => {
       const id = cardParams.parse(context.req.param());
       return show(context, await cardPage(id, cardQuery.parse(context.req.query()), clock.now()));
     })
-    .get("/runs", (context) => show(context, runsPage(sources, runsQuery.parse(context.req.query()).lane, clock.now())))
+    .get("/cards/:owner/:name/:number", async (context) => {
+      const { owner, name, number } = namedCardParams.parse(context.req.param());
+      const repository = sources.store.repositories.byName(`${owner}/${name}`);
+      const card = repository && sources.store.cards.byNumber(repository.id, number);
+      return show(context, card && (await cardPage(card, cardQuery.parse(context.req.query()), clock.now())));
+    })
+    .get("/runs", (context) => show(context, runsPage(sources, finderQuery.parse(filledIn(context)), clock.now())))
     .get("/lanes", (context) => show(context, lanesPage(sources, clock.now())))
     .get("/workspaces", async (context) => show(context, await workspacesPage(sources, clock.now())))
     .get("/report", async (context) =>
       show(context, await reportPage(reportQuery.parse(context.req.query()).days, clock.now())),
     );
+}
+
+/** A field that was left empty narrows nothing. */
+function filledIn(context: Context): Record<string, string> {
+  const fields = Object.entries(context.req.query()).map(([name, value]) => [name, value.trim()]);
+  return Object.fromEntries(fields.filter(([, value]) => value !== ""));
 }

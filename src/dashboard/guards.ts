@@ -44,8 +44,10 @@ export function requireToken(token: string): MiddlewareHandler {
     const bearer = /^Bearer +(.+)$/i.exec(context.req.header("authorization") ?? "")?.[1];
     const offered = bearer ?? context.req.query("token") ?? "";
     context.header("cache-control", "no-store");
+    // By this the page's script tells Laneway's answer from a proxy's.
+    context.header("laneway-dashboard", "1");
     if (timingSafeEqual(digest(offered), digest(token))) return next();
-    return context.html(lockedPage(), 401, { "www-authenticate": "Bearer" });
+    return context.html(lockedPage(context.req.query("token") !== undefined), 401, { "www-authenticate": "Bearer" });
   };
 }
 

@@ -3,7 +3,7 @@ import { createServer, type RequestListener, type Server } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import { clock } from "../clock.ts";
 import { messageOf } from "../errors.ts";
-import { loadToken, removeAddress, writeAddress } from "./address.ts";
+import { loadPort, loadToken, removeAddress, savePort, writeAddress } from "./address.ts";
 import type { Sources } from "./pages/sources.ts";
 
 export type { Sources } from "./pages/sources.ts";
@@ -35,7 +35,9 @@ export async function startDashboard(sources: Sources): Promise<Dashboard> {
     );
   });
 
-  const port = await listen(server, dashboard.host, dashboard.port);
+  const port = await (dashboard.port === 0
+    ? listenOnKeptPort(server, dashboard.host, dataDir)
+    : listen(server, dashboard.host, dashboard.port));
   const host = LOOPBACK_OF[dashboard.host] ?? dashboard.host;
   const url = `http://${isIPv6(host) ? `[${host}]` : host}:${port}/?token=${encodeURIComponent(token)}`;
   writeAddress(dataDir, { url, token, pid: process.pid });
@@ -48,6 +50,18 @@ export async function startDashboard(sources: Sources): Promise<Dashboard> {
   }
 
   return { url, close };
+}
+
+async function listenOnKeptPort(server: Server, host: string, dataDir: string): Promise<number> {
+  const kept = loadPort(dataDir);
+  const port = await listen(server, host, kept ?? 0).catch(() => listen(server, host, 0));
+  if (port === kept) return port;
+  if (kept)
+    process.emitWarning(
+      `The dashboard's port ${kept} is taken, so it has moved to ${port}. "laneway dashboard" prints the new link.`,
+    );
+  savePort(dataDir, port);
+  return port;
 }
 
 async function listen(server: Server, host: string, port: number): Promise<number> {

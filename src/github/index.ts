@@ -216,6 +216,11 @@ export class GitHub {
     return this.#connection.allowances();
   }
 
+  /** When GitHub last answered, if a request has failed since. */
+  unreachableSince(): number | null {
+    return this.#connection.reachability.unreachableSince;
+  }
+
   /** Rejects the requests that are waiting for their turn, and any later ones, so that the process can end. */
   close(): void {
     this.#connection.close();

@@ -3,6 +3,8 @@ import type { Card } from "../board/model/card.ts";
 import { COLUMNS, type Column } from "../board/model/column.ts";
 import type { Spend } from "../board/model/usage.ts";
 import type { Store } from "../store/index.ts";
+import type { Filter, Slice } from "../store/search.ts";
+import { findHeadline, type Headline } from "./headline.ts";
 import { type CardName, cardNamer, columnTitle, type Namer } from "./names.ts";
 import { listProblems, type ProblemSummary } from "./problems.ts";
 import { type RunSummary, summarizeRun } from "./runs.ts";
@@ -11,12 +13,15 @@ export interface CardSummary extends CardName {
   title: string;
   column: Column | null;
   lane: string | null;
+  /** The lane of its last run. */
+  lastLane: string | null;
   pullRequest: number | null;
   merged: boolean;
   /** The open pull requests of its stack, in the order to merge in. */
   stack: number[];
   /** The name of the rule that holds the card where it is. */
   rule: string;
+  headline: Headline | null;
   why: string;
   next: string;
   liveRun: RunSummary | null;
@@ -43,14 +48,20 @@ export interface CardDetail extends CardSummary {
   runs: RunSummary[];
 }
 
-export function readBoard(store: Store, filter: { repositoryId?: number; limit: number }, now: number): BoardColumn[] {
+export function readBoard(store: Store, filter: Filter & Slice, now: number): BoardColumn[] {
+  return COLUMNS.map((column) => readColumn(store, column, filter, now));
+}
+
+export function readColumn(store: Store, column: Column, filter: Filter & Slice, now: number): BoardColumn {
   const name = cardNamer(store);
-  return COLUMNS.map((column) => ({
+  const search = { ...filter, column };
+  const cards = store.search.cards(search, "newest", filter).flatMap((id) => store.cards.get(id) ?? []);
+  return {
     column,
     title: columnTitle(column),
-    count: store.cards.count(column, filter.repositoryId),
-    cards: store.cards.inColumn(column, filter).map((card) => summarizeCard(store, card, name, now)),
-  }));
+    count: store.search.countCards(search),
+    cards: cards.map((card) => summarizeCard(store, card, name, now)),
+  };
 }
 
 export function describeCard(store: Store, card: Card, now: number): CardDetail {
@@ -75,7 +86,7 @@ function describeQuestion({ questions: { queue, runId } }: Card, index: number):
   return index === 0 && runId !== null ? "It is being answered." : "It is waiting its turn.";
 }
 
-function summarizeCard(store: Store, card: Card, name: Namer, now: number): CardSummary {
+export function summarizeCard(store: Store, card: Card, name: Namer, now: number): CardSummary {
   const run = card.runId === null ? null : store.runs.get(card.runId);
   const liveRun = run?.endedAt === null ? summarizeRun(run, name(card), now) : null;
   return {
@@ -83,10 +94,12 @@ function summarizeCard(store: Store, card: Card, name: Namer, now: number): Card
     title: card.title,
     column: card.column,
     lane: liveRun?.lane ?? card.queue?.lanes[0] ?? card.lane,
+    lastLane: card.lastRun?.lane ?? null,
     pullRequest: card.pullRequest?.number ?? null,
     merged: Boolean(card.pullRequest?.mergeCommit),
     stack: card.mergeOrder,
     rule: card.reason.code,
+    headline: findHeadline(card),
     ...explainReason(card.reason),
     liveRun,
   };

@@ -29,6 +29,12 @@ export function formatRelative(time: number, now: number): string {
   return time > now ? `in ${largestUnit}` : `${largestUnit} ago`;
 }
 
+/** `3h 5m`. It leaves out seconds, so that a list of waits does not change at every look. */
+export function formatWait(since: number, now: number): string {
+  const minutes = Math.floor((now - since) / MINUTE_MS);
+  return minutes < 1 ? "under a minute" : formatSeconds(minutes * 60);
+}
+
 export function formatDay(time: number): string {
   return new Date(time).toISOString().slice(0, 10);
 }

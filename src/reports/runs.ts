@@ -1,11 +1,18 @@
 import type { ListedSteer } from "../board/model/handoff.ts";
 import type { Progress } from "../board/model/job.ts";
+import {
+  divideByLane,
+  type LanePart,
+  measureSeconds,
+  measureUsage,
+  type RunOutcome,
+} from "../board/model/lane-parts.ts";
 import type { CardId } from "../board/model/repository.ts";
 import type { Purpose } from "../board/model/request.ts";
 import { describeSteers, listJobs, type Run } from "../board/model/run.ts";
 import type { Store } from "../store/index.ts";
+import type { Filter, RunSearch, Slice } from "../store/search.ts";
 import { formatDollars } from "./figures.ts";
-import { divideByLane, type LanePart, measureSeconds, measureUsage, type RunOutcome } from "./lane-parts.ts";
 import { type CardName, cardNamer } from "./names.ts";
 
 export interface RunSummary extends CardName {
@@ -32,39 +39,21 @@ export interface RunSummary extends CardName {
   progress: Progress | null;
 }
 
-export interface RunFilter {
-  limit: number;
+export interface RunFilter extends Filter {
   since?: number;
-  /** With both, it is that lane's own part which must have the outcome. */
-  lane?: string;
-  outcome?: RunOutcome;
   card?: CardId;
   live?: boolean;
 }
 
-/** Newest first. Reading stops at the limit. */
-export function listRuns(store: Store, filter: RunFilter, now: number): RunSummary[] {
+/** Newest first. */
+export function listRuns(store: Store, filter: RunFilter & Slice, now: number): RunSummary[] {
   const name = cardNamer(store);
-  const found: RunSummary[] = [];
-  for (const run of candidates(store, filter)) {
-    if (run.startedAt < (filter.since ?? 0) || (filter.live && run.endedAt !== null)) continue;
-    const summary = summarizeRun(run, name(run), now);
-    if (hasPart(summary, filter)) found.push(summary);
-    if (found.length >= filter.limit) break;
-  }
-  return found;
+  const runs = store.search.runs(toSearch(filter), filter).flatMap((id) => store.runs.get(id) ?? []);
+  return runs.map((run) => summarizeRun(run, name(run), now));
 }
 
-function candidates(store: Store, filter: RunFilter): Iterable<Run> {
-  if (filter.card) return store.runs.forCard(filter.card).reverse();
-  if (filter.live) return store.runs.live().sort((left, right) => right.startedAt - left.startedAt);
-  return store.runs.since(filter.since ?? 0);
-}
-
-export function hasPart(run: RunSummary, { lane, outcome }: Pick<RunFilter, "lane" | "outcome">): boolean {
-  return [run, ...run.otherLanes].some(
-    (part) => part.lane === (lane ?? part.lane) && part.outcome === (outcome ?? part.outcome),
-  );
+function toSearch({ card, live, ...filter }: RunFilter): RunSearch {
+  return { ...filter, ...(card && { repositoryId: card.repositoryId, issue: card.issue }), live: live || undefined };
 }
 
 /** The lane that did the work, which after a failover or a race is not the one that was asked. */

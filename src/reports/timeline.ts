@@ -1,9 +1,9 @@
 import { asksForChanges } from "../board/model/handoff.ts";
 import type { CheckPurpose, Job, JobResult } from "../board/model/job.ts";
+import { judgeEnding, judgeReview, measureSeconds, measureUsage } from "../board/model/lane-parts.ts";
 import { titleJob } from "../board/model/phase.ts";
 import type { Run } from "../board/model/run.ts";
 import { isPending, type Step, type StepKind } from "../board/model/step.ts";
-import { judgeEnding, judgeReview, measureSeconds, measureUsage } from "./lane-parts.ts";
 
 export interface TimelinePhase {
   kind: "wait" | "git" | "setup" | "agent" | "review" | "checks";

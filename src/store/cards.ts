@@ -26,6 +26,11 @@ export class CardStore {
     return this.#sql.record(cardSchema, `SELECT json FROM cards WHERE ${THIS_CARD}`, id);
   }
 
+  /** Issues and pull requests share one series of numbers, so a pull request's number means its card. */
+  byNumber(repositoryId: number, number: number): Card | null {
+    return this.get(this.byPullRequest(repositoryId, number) ?? { repositoryId, issue: number });
+  }
+
   save(card: Card): void {
     const { repositoryId, issue } = card;
     this.#sql.run(

@@ -36,6 +36,22 @@ const oldRun = z.looseObject({
 
 const STEP_KINDS: Record<string, string> = { turn: "slot", begin: "fetch", compose: "commit" };
 
+/** What cards and runs are found by. All but `parts` are computed from the record, and only the indexes store them. */
+const SEARCH_COLUMNS = `
+  ALTER TABLE cards ADD COLUMN words TEXT AS (concat(' ', json ->> 'title', ' #', issue, ' #', pull_request, ' '));
+  ALTER TABLE cards ADD COLUMN lane TEXT AS (coalesce(json ->> '$.queue.lanes[0]', json ->> 'lane'));
+  ALTER TABLE cards ADD COLUMN reason TEXT AS (json ->> '$.reason.code');
+  ALTER TABLE cards ADD COLUMN moved_at INTEGER
+    AS (coalesce(json ->> 'movedAt', json ->> '$.lastRun.endedAt', json ->> 'createdAt'));
+  CREATE INDEX cards_for_search ON cards (column_name, issue, repository_id, moved_at, reason, lane, words);
+
+  ALTER TABLE runs ADD COLUMN words TEXT AS (
+    concat(' ', json ->> '$.inputs.prompt.title', ' #', issue, ' #', json ->> '$.conclusion.handoff.pullRequest', ' ')
+  );
+  ALTER TABLE runs ADD COLUMN parts TEXT NOT NULL DEFAULT '[]';
+  CREATE INDEX runs_for_search ON runs (repository_id, issue, started_at, id, live, parts, words);
+`;
+
 export function migrateToFormat2(database: Database): void {
   const convert = (name: string, change: (old: unknown, ...more: unknown[]) => object): void => {
     database.function(name, { varargs: true }, (json, ...more) =>
@@ -80,6 +96,7 @@ export function migrateToFormat2(database: Database): void {
       PRIMARY KEY (repository_id, name)
     );
   `);
+  database.exec(SEARCH_COLUMNS);
 }
 
 function convertCard(old: unknown, isRunning: unknown, base: unknown): object {

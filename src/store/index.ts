@@ -12,6 +12,7 @@ import { ProblemStore } from "./problems.ts";
 import { RepositoryStore } from "./repositories.ts";
 import { RunStore } from "./runs.ts";
 import { ScheduleStore } from "./schedules.ts";
+import { SearchStore } from "./search.ts";
 import { Sql } from "./sql.ts";
 
 export const STORE_FILE = "laneway.db";
@@ -22,6 +23,7 @@ export class Store {
   readonly cards: CardStore;
   readonly runs: RunStore;
   readonly schedules: ScheduleStore;
+  readonly search: SearchStore;
   readonly checks: CheckStore;
   readonly dirty: DirtyStore;
   readonly moves: MoveStore;
@@ -39,6 +41,7 @@ export class Store {
     this.cards = new CardStore(this.#sql);
     this.runs = new RunStore(this.#sql);
     this.schedules = new ScheduleStore(this.#sql);
+    this.search = new SearchStore(this.#sql);
     this.checks = new CheckStore(this.#sql);
     this.dirty = new DirtyStore(this.#sql);
     this.moves = new MoveStore(this.#sql);

@@ -4,6 +4,7 @@ import type { Database } from "better-sqlite3";
 import { messageOf } from "../errors.ts";
 import { migrateToFormat2 } from "./format-2.ts";
 import { tryLockingDataFolder } from "./lock.ts";
+import { encodeAllParts } from "./runs.ts";
 
 const FORMAT_1 = `
   CREATE TABLE repositories (id INTEGER PRIMARY KEY, full_name TEXT NOT NULL COLLATE NOCASE, json TEXT NOT NULL);
@@ -86,6 +87,7 @@ export function migrate(database: Database, holdsLock: boolean): void {
     if (format > 0 && formatOf(database) === format) backUp(database, format);
     const upgrade = database.transaction(() => {
       for (const migration of MIGRATIONS.slice(formatOf(database))) migration(database);
+      encodeAllParts(database);
       database.pragma(`user_version = ${STORE_FORMAT}`);
     });
     upgrade.immediate();

@@ -1,4 +1,6 @@
+import type { Database } from "better-sqlite3";
 import { z } from "zod";
+import { divideByLane } from "../board/model/lane-parts.ts";
 import { type CardId, cardIdSchema } from "../board/model/repository.ts";
 import { type Run, storedRunSchema } from "../board/model/run.ts";
 import type { Step } from "../board/model/step.ts";
@@ -12,6 +14,21 @@ const runSchema = storedRunSchema.transform((run): Run => {
   const settings = "config" in parsed ? parsed : { config: DEFAULT_REPOSITORY_CONFIG, configProblem: parsed.problem };
   return { ...run, inputs: { ...run.inputs, ...settings } };
 });
+
+/** Each lane of the run with its outcome, the run's own first. A search filters by these. */
+function encodeParts(run: Run): string {
+  const { otherLanes, ...own } = divideByLane(run, run.startedAt);
+  return JSON.stringify([own, ...otherLanes].map(({ lane, outcome }) => ({ lane, outcome })));
+}
+
+/** After an upgrade, since the runs of an earlier release have no parts, or were divided by its rules. */
+export function encodeAllParts(database: Database): void {
+  database.function("encode_parts", (json) => {
+    const run = runSchema.safeParse(JSON.parse(String(json))).data;
+    return run ? encodeParts(run) : "[]";
+  });
+  database.exec("UPDATE runs SET parts = encode_parts(json)");
+}
 
 const slotsSchema = z.object({ repositoryId: z.number(), lanes: z.array(z.string()) });
 
@@ -30,8 +47,9 @@ export class RunStore {
   /** An upsert, since REPLACE would resolve a second live run by deleting the first. */
   save(run: Run): void {
     this.#sql.run(
-      `INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?)
-       ON CONFLICT (id) DO UPDATE SET live = excluded.live, slots = excluded.slots, json = excluded.json`,
+      `INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+       ON CONFLICT (id) DO UPDATE
+       SET live = excluded.live, slots = excluded.slots, json = excluded.json, parts = excluded.parts`,
       run.id,
       run.repositoryId,
       run.issue,
@@ -39,6 +57,7 @@ export class RunStore {
       Number(run.endedAt === null),
       JSON.stringify(run.slots),
       JSON.stringify({ ...run, inputs: { ...run.inputs, config: undefined } }),
+      encodeParts(run),
     );
   }
 

@@ -62,7 +62,12 @@ describe("the daily commands", () => {
 
     const args = ["dist/cli/main.js", "board", "--limit", "1", "--config", board.configFile];
     expect(execFileSync(process.execPath, args, { encoding: "utf8" })).toMatchInlineSnapshot(`
-      "Backlog (2)
+      "Needs you (1)
+        acme/shop#4  Task 4  waiting 1d
+          Pull request #9 awaits review.
+          Next: Review the pull request. For changes, request them in your review or comment /lane revise. Merging finishes the card.
+
+      Backlog (2)
         acme/site#2  Task 2              It is on the board, and not approved to run.
         and 1 older
 

@@ -114,7 +114,7 @@ describe("the dashboard's pages", () => {
     const page = await (await serve(board)).text(`/?repository=${SITE}`);
     expect(page).toContain("On the site");
     expect(page).not.toContain("In the shop");
-    expect(page.match(/aria-current="true">[^<]*/g)).toEqual(['aria-current="true">acme/site']);
+    expect(page).toContain("selected>acme/site<");
   });
 
   it("answer a wrong address with its status", async () => {

@@ -21,6 +21,7 @@ export async function serve(board: SampleBoard, sources: Partial<Sources> = {}) 
     clones,
     spares: async () => [],
     allowances: () => [],
+    unreachableSince: () => null,
     workers: () => [],
     ...sources,
   });

@@ -13,3 +13,9 @@ export function explainReason(reason: Reason): { why: string; next: string } {
   const { why, next } = explain(reason, catalogue("en"));
   return { why: plainText(why), next: plainText(next) };
 }
+
+/** The slash commands and terminal commands that the next step names. */
+export function listCommands(reason: Reason): string[] {
+  const { next } = explain(reason, catalogue("en"));
+  return [...new Set(next.source.match(/(?<=`)(?:\/lane|laneway) [^`]+(?=`)/g))];
+}

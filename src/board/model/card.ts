@@ -136,6 +136,8 @@ export const cardSchema = z.object({
   ...cardIdSchema.shape,
   ...derivedSchema.shape,
   createdAt: z.number(),
+  /** When it entered its column. Null where an earlier release put it there. */
+  movedAt: z.number().nullable().default(null),
   state: cardStateSchema,
   /** Grows with each order obeyed and each run, so that a store that is behind the status comment can tell. */
   revision: z.number(),
@@ -227,6 +229,7 @@ export function newCard({ repositoryId, issue }: CardId, now: number): Card {
     hasPassingChecks: false,
     mergeOrder: [],
     createdAt: now,
+    movedAt: null,
     state: idle(OFF_BOARD),
     revision: 0,
     runId: null,

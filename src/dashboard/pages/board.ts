@@ -1,86 +1,124 @@
 import { html } from "hono/html";
-import type { Repository } from "../../board/model/repository.ts";
-import { type BoardColumn, type CardSummary, readBoard } from "../../reports/cards.ts";
+import { z } from "zod";
+import { COLUMNS, type Column } from "../../board/model/column.ts";
+import { type BoardColumn, type CardSummary, readBoard, readColumn } from "../../reports/cards.ts";
 import { formatDollars, formatNumber, formatSeconds } from "../../reports/figures.ts";
-import { reference } from "../../reports/names.ts";
+import { columnTitle, reference } from "../../reports/names.ts";
+import { readNeedsYou, readWaitingCards } from "../../reports/needs-you.ts";
 import type { RunSummary } from "../../reports/runs.ts";
 import { listSchedules } from "../../reports/schedules.ts";
+import { toFilter } from "../../reports/search.ts";
+import type { Store } from "../../store/index.ts";
+import type { Filter } from "../../store/search.ts";
 import { bar } from "./charts.ts";
-import { type Content, cardPath, choices, empty, type Html, heading, laneChip, runQuery, stat } from "./parts.ts";
+import { addressOf, finderForm, finderQuery, isNarrowed, type Listing, pager, sliceOf } from "./finder.ts";
+import { badge, type Content, cardPath, empty, type Html, heading, laneChip, runQuery } from "./parts.ts";
 import { schedulesPanel } from "./schedules.ts";
 import type { Page } from "./shell.ts";
 import type { Sources } from "./sources.ts";
+import { toneOf, waitingList } from "./waiting.ts";
 
-/** A column shows its newest cards, and counts the rest. */
-const CARDS_PER_COLUMN = 30;
+/** A column shows its newest cards, and links to the rest. */
+const CARDS_PER_COLUMN = 10;
+const WAITING_PER_PAGE = 10;
+const TILES_PER_PAGE = 36;
 
 /** These say no more than the card's column and pull request do. */
-const SELF_EVIDENT = ["backlog", "running", "review", "merged"];
+const SELF_EVIDENT = ["backlog", "running", "merged"];
 
-export function boardPage(sources: Sources, repositoryId: number | undefined, now: number): Page {
-  const columns = readBoard(sources.store, { repositoryId, limit: CARDS_PER_COLUMN }, now);
-  const repositories = sources.store.repositories.all().filter((repository) => repository.installed);
-  const isEmpty = columns.every((column) => column.count === 0);
+export const boardQuery = finderQuery.extend({ column: z.enum(COLUMNS).optional() });
+
+interface Board {
+  store: Store;
+  listing: Listing;
+  filter: Filter;
+  now: number;
+}
+
+export function boardPage(sources: Sources, query: z.infer<typeof boardQuery>, now: number): Page {
+  const { store } = sources;
+  const { column } = query;
+  const listing = { path: "/", query };
+  const filter = toFilter(store, query);
+  const board = { store, listing, filter, now };
+  const columns = readBoard(store, { ...filter, limit: column ? 0 : CARDS_PER_COLUMN }, now);
+  const needsYou = store.search.countCards({ ...filter, needsPerson: true });
+  const chosen = columns.find((each) => each.column === column);
   const body = [
-    heading("Board", "A live view. Cards are moved on GitHub.", repositoryChoices(repositories, repositoryId)),
-    overview(sources, columns, now),
-    isEmpty
-      ? empty(
-          html`No cards yet. Add a <code>lane:NAME</code> label to an issue, or comment <code>/lane run</code> on it.`,
-        )
-      : [jumpLinks(columns), html`<div class="board" id="board">${columns.map(columnOf)}</div>`],
-    schedulesPanel(sources.store, listSchedules(sources.store, repositoryId), now),
+    heading("Board", describeDay(sources, now), finderForm(sources, listing)),
+    columnLinks(listing, columns, needsYou),
+    chosen ? wholeColumn(board, chosen) : overview(board, columns, needsYou),
+    !chosen && schedulesPanel(store, listSchedules(store, filter.repositoryId), now),
   ];
-  return { title: "Board", section: "Board", body };
+  const title = column ? columnTitle(column) : "Board";
+  return { title: needsYou > 0 ? `(${formatNumber(needsYou)}) ${title}` : title, section: "Board", body };
 }
 
-function repositoryChoices(repositories: Repository[], chosen: number | undefined): Content {
-  if (repositories.length < 2) return null;
-  return choices("Repository", [
-    { label: "All repositories", href: "/", current: chosen === undefined },
-    ...repositories.map(({ id, fullName }) => ({
-      label: fullName,
-      href: `/?repository=${id}`,
-      current: id === chosen,
-    })),
-  ]);
-}
-
-function overview({ store, config }: Sources, columns: BoardColumn[], now: number): Html {
-  const counts = Object.fromEntries(columns.map(({ column, count }) => [column, formatNumber(count)]));
+function describeDay({ store, config }: Sources, now: number): string {
   const spent = store.ledger.spent(now);
   const cost = spent.dollars > 0 ? ` · ${formatDollars(spent.dollars)} reported` : "";
-  return html`<dl class="stats">
-    ${stat("Running", `${counts.running}`, `and ${counts.ready} queued`, "running")}
-    ${stat("Review required", `${counts.review}`, "to review", "review")}
-    ${stat("Blocked", `${counts.blocked}`, "to unblock", "blocked")}
-    ${stat("Runs today", formatNumber(spent.runs), `of ${formatNumber(config.budgets.day.runs)}${cost}`, "done")}
-  </dl>`;
+  return `${formatNumber(spent.runs)} of ${formatNumber(config.budgets.day.runs)} runs today${cost}`;
 }
 
-function jumpLinks(columns: BoardColumn[]): Html {
-  const links = columns
-    .filter(({ count }) => count > 0)
-    .map(({ column, title, count }) => html`<a class="badge tone-${column}" href="#${column}">${title} ${count}</a>`);
-  return html`<nav class="jump" aria-label="Columns">${links}</nav>`;
+function columnLinks(listing: Listing, columns: BoardColumn[], needsYou: number): Html {
+  function link(column: Column | undefined, title: string, count: number): Html {
+    return html`<a class="${column ? `tone-${column}` : "tone-accent"} ${count === 0 && "vacant"}" href="${addressOf(listing, { column })}"
+      aria-current="${String(column === listing.query.column)}"><span>${title}</span> <b>${formatNumber(count)}</b></a>`;
+  }
+  const links = columns.map(({ column, title, count }) => link(column, title, count));
+  return html`<nav class="counts" aria-label="Columns">${link(undefined, "Needs you", needsYou)}${links}</nav>`;
 }
 
-function columnOf({ column, title, count, cards }: BoardColumn): Html {
-  const hidden = count - cards.length;
+function overview({ store, listing, filter, now }: Board, columns: BoardColumn[], needsYou: number): Html {
+  if (columns.every(({ count }) => count === 0)) {
+    const start = html`No cards yet. Add a <code>lane:NAME</code> label to an issue, or comment <code>/lane run</code> on it.`;
+    return empty(isNarrowed(listing) ? "No card matches." : start);
+  }
+  const slice = sliceOf(listing, WAITING_PER_PAGE, needsYou);
+  const { cards } = readNeedsYou(store, { ...filter, ...slice }, now);
+  const nothing = isNarrowed(listing) ? "None of these cards needs you." : "No card needs you.";
+  return html`<div class="overview">
+    <section id="needs-you" aria-label="Needs you">
+      <h2>Needs you <small>${needsYou === 0 ? nothing : "The longest wait is first."}</small></h2>
+      ${needsYou > 0 && waitingList(cards, now)}${pager(listing, slice, needsYou)}
+    </section>
+    <section id="board" aria-label="All cards">
+      <h2>All cards <small>Cards are moved on GitHub.</small></h2>
+      <div class="board">${columns.map((column) => columnOf(listing, column))}</div>
+    </section>
+  </div>`;
+}
+
+function wholeColumn({ store, listing, filter, now }: Board, { column, title, count }: BoardColumn): Html {
+  if (count === 0) return empty(isNarrowed(listing) ? `No card in ${title} matches.` : `No card is in ${title}.`);
+  const waitsForPeople = column === "review" || column === "blocked";
+  const slice = sliceOf(listing, waitsForPeople ? WAITING_PER_PAGE : TILES_PER_PAGE, count);
+  const cards = waitsForPeople
+    ? waitingList(readWaitingCards(store, { ...filter, ...slice, column }, now).cards, now)
+    : html`<ul class="tiles">${readColumn(store, column, { ...filter, ...slice }, now).cards.map(tileOf)}</ul>`;
+  return html`<section class="whole-column" aria-label="${title}">
+    <h2>${title} <small>${waitsForPeople ? "The longest wait is first." : "The newest issue is first."}</small></h2>
+    ${cards}${pager(listing, slice, count)}
+  </section>`;
+}
+
+function columnOf(listing: Listing, { column, title, count, cards }: BoardColumn): Html {
   return html`<section class="column tone-${column} ${count === 0 && "vacant"}" id="${column}" aria-label="${title}">
-    <h2>${title} <span>${formatNumber(count)}</span></h2>
+    <h3>${title} <span>${formatNumber(count)}</span></h3>
     <ul>${cards.map(tileOf)}</ul>
-    ${hidden > 0 && html`<p class="more">and ${formatNumber(hidden)} older</p>`}
+    ${count > cards.length && html`<a class="more" href="${addressOf(listing, { column })}">Show all ${formatNumber(count)}</a>`}
   </section>`;
 }
 
 function tileOf(card: CardSummary): Html {
-  const { lane, pullRequest, liveRun } = card;
+  const { headline, pullRequest, liveRun } = card;
+  const lane = card.lane ?? card.lastLane;
   const place = card.stack.indexOf(pullRequest ?? 0) + 1;
-  return html`<li><a class="tile" id="card-${card.repositoryId}-${card.issue}" href="${cardPath(card, liveRun ? runQuery(liveRun) : {})}">
+  const why = !SELF_EVIDENT.includes(card.rule) && html`<p class="why">${card.why}</p>`;
+  return html`<li><a class="tile tone-${toneOf(card)}" id="card-${card.repositoryId}-${card.issue}" href="${cardPath(card, liveRun ? runQuery(liveRun) : {})}">
     <small>${reference(card)}</small>
     <strong>${card.title}</strong>
-    ${!SELF_EVIDENT.includes(card.rule) && html`<p class="why">${card.why}</p>`}
+    ${headline ? badge(toneOf(card), headline.text) : why}
     ${liveRun && activityOf(liveRun)}
     <footer>${lane !== null && laneChip(lane)}
       ${pullRequest !== null && html`<span class="pull">PR #${pullRequest}</span>`}

@@ -58,6 +58,14 @@ export function outsideLink(url: string, label: string): Html {
   return html`<a class="button" href="${url}" target="_blank" rel="noreferrer">${label} <span aria-hidden="true">↗</span></a>`;
 }
 
+/** The text, with each of these commands in it as a button that copies the command. */
+export function withCopyButtons(text: string, commands: string[]): Content {
+  const [command, ...shorter] = commands.toSorted((left, right) => right.length - left.length);
+  if (command === undefined) return text;
+  const button = html`<button type="button" class="command" title="Copy this command">${command}</button>`;
+  return text.split(command).map((part, index) => [index > 0 && button, withCopyButtons(part, shorter)]);
+}
+
 export function when(time: number, now: number): Html {
   const exact = new Date(time).toISOString();
   return html`<time datetime="${exact}" title="${formatMoment(time)}">${formatRelative(time, now)}</time>`;

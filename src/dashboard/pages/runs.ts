@@ -1,27 +1,22 @@
 import { html } from "hono/html";
-import { DAY_MS, formatDollars, formatSeconds } from "../../reports/figures.ts";
+import type { z } from "zod";
+import { formatDollars, formatNumber, formatSeconds } from "../../reports/figures.ts";
 import { countSteers, listRuns } from "../../reports/runs.ts";
-import {
-  cardLink,
-  choices,
-  empty,
-  heading,
-  laneChip,
-  lineCounts,
-  outcomeBadge,
-  runQuery,
-  table,
-  when,
-} from "./parts.ts";
+import { toFilter } from "../../reports/search.ts";
+import { finderForm, type finderQuery, isNarrowed, pager, sliceOf } from "./finder.ts";
+import { cardLink, empty, heading, laneChip, lineCounts, outcomeBadge, runQuery, table, when } from "./parts.ts";
 import type { Page } from "./shell.ts";
 import type { Sources } from "./sources.ts";
 
-const MOST_RUNS = 100;
-/** Bounds the search for the runs of a lane that is rarely used. */
-const DAYS_SHOWN = 7;
+const RUNS_PER_PAGE = 50;
 
-export function runsPage({ store, config }: Sources, lane: string | undefined, now: number): Page {
-  const rows = listRuns(store, { lane, limit: MOST_RUNS, since: now - DAYS_SHOWN * DAY_MS }, now).map((run) => [
+export function runsPage(sources: Sources, query: z.infer<typeof finderQuery>, now: number): Page {
+  const { store } = sources;
+  const listing = { path: "/runs", query };
+  const filter = toFilter(store, query);
+  const count = store.search.countRuns(filter);
+  const slice = sliceOf(listing, RUNS_PER_PAGE, count);
+  const rows = listRuns(store, { ...filter, ...slice }, now).map((run) => [
     cardLink(run, runQuery(run)),
     outcomeBadge(run.outcome),
     laneChip(run.lane),
@@ -31,16 +26,10 @@ export function runsPage({ store, config }: Sources, lane: string | undefined, n
     formatDollars(run.dollars),
     lineCounts(run.lines),
   ]);
-  const lanes = choices("Lane", [
-    { label: "All lanes", href: "/runs", current: lane === undefined },
-    ...Object.keys(config.lanes).map((name) => ({
-      label: name,
-      href: `/runs?${new URLSearchParams({ lane: name })}`,
-      current: name === lane,
-    })),
-  ]);
   const head = ["Card", "Outcome", "Lane", "Purpose", "Started", "Time", "Cost", "Lines"];
-  const body = html`${heading("Runs", `The last ${DAYS_SHOWN} days, newest first, up to ${MOST_RUNS}.`, lanes)}
-    <div class="panel">${rows.length === 0 ? empty("No run has started in that time.") : table("Runs", head, rows)}</div>`;
+  const lead = `${formatNumber(count)} ${count === 1 ? "run" : "runs"}, newest first`;
+  const nothing = isNarrowed(listing) ? "No run matches." : "No run has started yet.";
+  const body = html`${heading("Runs", lead, finderForm(sources, listing))}
+    <div class="panel">${count === 0 ? empty(nothing) : table("Runs", head, rows)}${pager(listing, slice, count)}</div>`;
   return { title: "Runs", section: "Runs", body };
 }

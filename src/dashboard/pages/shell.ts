@@ -1,10 +1,13 @@
 import { html } from "hono/html";
-import { activePauses, describePause } from "../../reports/lanes.ts";
+import { formatMoment, formatRelative } from "../../reports/figures.ts";
+import { describeHolds } from "../../reports/lanes.ts";
 import { listProblems } from "../../reports/problems.ts";
 import type { Store } from "../../store/index.ts";
 import type { Content, Html } from "./parts.ts";
+import type { Sources } from "./sources.ts";
 
 const SECTIONS = { Board: "/", Runs: "/runs", Lanes: "/lanes", Workspaces: "/workspaces", Report: "/report" };
+const STYLESHEETS = ["base", "parts", "tables", "finder", "board", "waiting", "card", "charts"];
 
 /** An archived repository can have one for each card, and each card's page has its own. */
 const MOST_PROBLEMS = 3;
@@ -15,16 +18,29 @@ export interface Page {
   body: Content;
 }
 
-export function renderPage(page: Page, store: Store, now: number): Html {
-  const pauses = activePauses(store, now).map((pause) => describePause(pause, now));
+export function renderPage(page: Page, sources: Sources, now: number): Html {
+  const { store } = sources;
+  const holds = describeHolds(store, sources.config, now);
   const brokenConfigs = store.repositories
     .all()
     .filter((repository) => repository.installed && repository.configProblem !== null)
     .map((repository) => `${repository.fullName} has an invalid config: ${repository.configProblem}`);
-  const notices = [...pauses, ...brokenConfigs, ...describeProblems(store)].map(
+  const notices = [...holds, ...brokenConfigs, ...describeProblems(store)].map(
     (text) => html`<p class="notice">${text}</p>`,
   );
-  return shell({ ...page, body: [html`<div id="notices">${notices}</div>`, page.body] });
+  const delay = describeDelay(sources, now);
+  const behind = delay !== null && html`<p class="notice" id="behind">${delay}</p>`;
+  return shell({ ...page, body: [html`<div id="notices">${behind}${notices}</div>`, page.body] });
+}
+
+/** Why the page may not show what has happened on GitHub. */
+function describeDelay(sources: Sources, now: number): string | null {
+  const since = sources.unreachableSince();
+  const heldUntil = Math.max(...sources.allowances().map(({ pausedUntil }) => pausedUntil ?? 0));
+  const effect = "Changes made there may not show here yet, and Laneway's writes wait.";
+  if (since !== null)
+    return `GitHub has not answered since ${formatMoment(since)} (${formatRelative(since, now)}). ${effect}`;
+  return heldUntil > now ? `GitHub's rate limit holds Laneway back until ${formatMoment(heldUntil)}. ${effect}` : null;
 }
 
 function describeProblems(store: Store): string[] {
@@ -40,10 +56,15 @@ export function problemPage(title: string, text: string): Html {
   return shell({ title, section: null, body });
 }
 
-/** A browser that has the token swaps this for the real page at once. */
-export function lockedPage(): Html {
-  const body = html`<div class="problem locked"><h1>This page needs its token</h1>
-    <p>Run <code>laneway dashboard</code> where Laneway runs, and open the link that it prints.</p></div>`;
+/** A browser that has the token swaps this for the real page at once, unless the link brought a wrong one. */
+export function lockedPage(linkHasToken: boolean): Html {
+  const fix = html`Run <code>laneway dashboard</code> where Laneway runs, and open the link that it prints.`;
+  const text = linkHasToken
+    ? html`<h1>This link's token is wrong</h1>
+      <p>The link may have been cut off when it was copied, or the token may have been replaced since.</p><p>${fix}</p>
+      <p>If this browser has opened the dashboard before, it still has that token.</p><a class="button" href="/">To the board</a>`
+    : html`<h1>This page needs its token</h1><p>${fix}</p>`;
+  const body = html`<div class="problem locked">${text}</div>`;
   return shell({ title: "Locked", section: null, body });
 }
 
@@ -58,7 +79,7 @@ function shell({ title, section, body }: Page): Html {
   <meta name="viewport" content="width=device-width, initial-scale=1">
   <title>${title} · Laneway</title>
   <link rel="icon" href="/assets/logo.svg">
-  ${["base", "parts", "tables", "board", "card", "charts"].map((name) => html`<link rel="stylesheet" href="/assets/${name}.css">`)}
+  ${STYLESHEETS.map((name) => html`<link rel="stylesheet" href="/assets/${name}.css">`)}
   <script type="module" src="/assets/main.js"></script>
 </head>
 <body>
@@ -68,8 +89,10 @@ function shell({ title, section, body }: Page): Html {
     <nav id="sections" aria-label="Sections">${links}</nav>
     <span id="connection" role="status"></span>
     <button id="theme" type="button" aria-label="Switch between light and dark"></button>
+    <p id="outage" role="alert"></p>
   </header>
   <main id="main" tabindex="-1">${body}</main>
+  <p id="toast" aria-live="polite"></p>
 </body>
 </html>`;
 }

@@ -14,5 +14,7 @@ export interface Sources {
   clones: Pick<Clones, "patch">;
   spares(): Promise<Spare[]>;
   allowances(): Allowance[];
+  /** When GitHub last answered, if it does not now. */
+  unreachableSince(): number | null;
   workers(): WorkerStatus[];
 }

@@ -8,6 +8,7 @@ import { messageOf } from "../../errors.ts";
 import type { Secrets } from "../../secrets.ts";
 import { Client, type ClientSettings } from "./client.ts";
 import { classifyRestError } from "./errors.ts";
+import { Reachability } from "./reachability.ts";
 import { type AppBot, RepositoryApi } from "./repository-api.ts";
 import { createSender, type DateListener, parse, type SendRequest, withToken } from "./request.ts";
 import { InstallationTokens } from "./tokens.ts";
@@ -39,6 +40,7 @@ export class Connection {
   readonly app: Client;
   readonly tokens: InstallationTokens;
   readonly personal: Client | null;
+  readonly reachability: Reachability = new Reachability();
   readonly #installations = new Map<number, Client>();
   readonly #closing = new AbortController();
   readonly #clientSettings: ClientSettings;
@@ -58,8 +60,8 @@ export class Connection {
     setMaxListeners(0, this.#closing.signal);
     this.#clientSettings = { octokit, pace: config.github, closed: this.#closing.signal };
     this.#writeHistory = writeHistory;
-    this.#send = createSender(octokit.request, onDate);
-    this.app = new Client(createSender(signer.request, onDate), this.#clientSettings);
+    this.#send = this.reachability.watch(createSender(octokit.request, onDate));
+    this.app = new Client(this.reachability.watch(createSender(signer.request, onDate)), this.#clientSettings);
     this.tokens = new InstallationTokens(this.app, self.appId, signer, secrets, this.#closing.signal);
     this.personal = projectsToken
       ? this.#createClient("projects token", (send) => withToken(send, projectsToken))

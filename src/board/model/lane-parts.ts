@@ -1,15 +1,17 @@
-import type { Outcome } from "../board/model/handoff.ts";
-import type { Ending, Job, JobResult } from "../board/model/job.ts";
-import { isOpinion } from "../board/model/report.ts";
-import type { Purpose } from "../board/model/request.ts";
-import { listJobs, pendingSlot, type Run } from "../board/model/run.ts";
-import type { Step } from "../board/model/step.ts";
-import { addUsage, isPartial, UNKNOWN_USAGE, type Usage } from "../board/model/usage.ts";
+import { OUTCOMES } from "./handoff.ts";
+import type { Ending, Job, JobResult } from "./job.ts";
+import { isOpinion } from "./report.ts";
+import type { Purpose } from "./request.ts";
+import { listJobs, pendingSlot, type Run } from "./run.ts";
+import type { Step } from "./step.ts";
+import { addUsage, isPartial, UNKNOWN_USAGE, type Usage } from "./usage.ts";
 
 // A review, a race and a failover put several lanes into one run, and each of them can end in its own way.
 
 /** A live run is `queued` while it waits for a lane, as when its own is paused. */
-export type RunOutcome = Outcome | "queued" | "running";
+export const RUN_OUTCOMES = ["queued", "running", ...OUTCOMES] as const;
+
+export type RunOutcome = (typeof RUN_OUTCOMES)[number];
 
 /** What one lane did in a run. */
 export interface LanePart {
