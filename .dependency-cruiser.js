@@ -4,7 +4,9 @@
 export const SHARED = [
   "clock.ts",
   "clock-keeper.ts",
+  "disk.ts",
   "errors.ts",
+  "faults.ts",
   "locks.ts",
   "processes.ts",
   "secrets.ts",

@@ -1,17 +1,21 @@
 import type { Probot } from "probot";
 import type { Notice } from "./board/model/notice.ts";
+import { clock } from "./clock.ts";
 import { ClockKeeper } from "./clock-keeper.ts";
 import type { Environment } from "./config/environment.ts";
 import type { OperatorConfig } from "./config/operator.ts";
 import { Coordinator } from "./coordinator/loop.ts";
 import { startDashboard } from "./dashboard/index.ts";
+import { type Fault, FaultError } from "./faults.ts";
 import { connectGitHub } from "./github/index.ts";
 import { inBatches } from "./handlers/batches.ts";
 import { listen } from "./handlers/index.ts";
 import { createSandbox, enableLimits, type JobAttachments, LocalRunner, RunLogs } from "./lanes/index.ts";
+import type { ServerFault } from "./reports/health.ts";
 import { Secrets } from "./secrets.ts";
+import { HeldStore } from "./store/held-store.ts";
 import { openStore, type Store } from "./store/index.ts";
-import { lockDataFolder } from "./store/lock.ts";
+import { holdDataFolder } from "./store/lock.ts";
 import { createWorktrees } from "./worktrees/index.ts";
 
 export interface Settings {
@@ -22,15 +26,25 @@ export interface Settings {
 export interface Laneway {
   /** With its token. Null where the dashboard is switched off. */
   dashboardUrl: string | null;
+  /** What keeps cards from moving. Empty when all is well. */
+  faults(): ServerFault[];
+  /** Resolves if it has had to close itself, because its store or its lock was taken from it. */
+  failed: Promise<Error>;
   /** Saves the work of local runs, and lets go of the data folder. */
   close(): Promise<void>;
 }
 
 /** The Probot app function. It only wires the folders together. */
 export default async function laneway(app: Probot, { config, environment }: Settings): Promise<Laneway> {
-  const closers: (() => unknown)[] = [lockDataFolder(config.dataDir)];
-  async function close(): Promise<void> {
-    for (const closer of closers.splice(0).reverse()) await closer();
+  let fail: (fault: Fault) => void = () => {};
+  const lost = new Promise<Fault>((resolve) => {
+    fail = resolve;
+  });
+  const closers: (() => unknown)[] = [holdDataFolder(config.dataDir, fail)];
+  let closing: Promise<void> | undefined;
+  function close(): Promise<void> {
+    closing ??= closeInTurn(closers.toReversed());
+    return closing;
   }
 
   try {
@@ -39,7 +53,9 @@ export default async function laneway(app: Probot, { config, environment }: Sett
     const clockKeeper = new ClockKeeper("GitHub", log);
     closers.push(() => clockKeeper.close());
     const store = openStore(config.dataDir, { holdsLock: true });
-    closers.push(() => store.close());
+    const heldStore = new HeldStore(store, fail);
+    closers.push(() => heldStore.close());
+    store.check();
     const secrets = new Secrets();
     for (const secret of [privateKey, webhookSecret, projectsToken, redisUrl, variables.LANEWAY_WORKER_TOKEN])
       if (secret) secrets.add(secret);
@@ -86,6 +102,8 @@ export default async function laneway(app: Probot, { config, environment }: Sett
     await coordinator.start();
     const record = inBatches<Notice>((notices) => coordinator.takeNotices(notices));
     listen(app, { selfLogin: github.self.login, record });
+    let fatal: ServerFault | undefined;
+    const faults = (): ServerFault[] => (fatal ? [fatal] : coordinator.faults);
 
     const dashboard = config.dashboard.enabled
       ? await startDashboard({
@@ -97,14 +115,26 @@ export default async function laneway(app: Probot, { config, environment }: Sett
           allowances: () => github.allowances(),
           unreachableSince: () => github.unreachableSince(),
           workers: () => fleet?.workers() ?? [],
+          faults,
         })
       : null;
     if (dashboard) closers.push(dashboard.close);
-    return { dashboardUrl: dashboard?.url ?? null, close };
+    const failed = lost.then(async (fault) => {
+      fatal = { ...fault, since: clock.now() };
+      await close();
+      const error = new FaultError(fault);
+      log.fatal({ fault: fault.cause }, error.message);
+      return error;
+    });
+    return { dashboardUrl: dashboard?.url ?? null, faults, failed, close };
   } catch (error) {
     await close();
     throw error;
   }
+}
+
+async function closeInTurn(closers: (() => unknown)[]): Promise<void> {
+  for (const closer of closers) await closer();
 }
 
 function readAttachmentsFrom(store: Store): JobAttachments {

@@ -3,6 +3,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from "node:ht
 import type { AddressInfo } from "node:net";
 import type { Logger } from "pino";
 import { createNodeMiddleware } from "probot";
+import type { Fault, FaultCause } from "./faults.ts";
 import { createProbotFor } from "./github/index.ts";
 import laneway, { type Laneway, type Settings } from "./index.ts";
 import { createLog } from "./log.ts";
@@ -10,6 +11,16 @@ import { createLog } from "./log.ts";
 const WEBHOOKS_PATH = "/api/github/webhooks";
 /** GitHub sends no larger payload. */
 const PAYLOAD_LIMIT = 25 * 1024 * 1024;
+
+/** Anybody can ask for `/healthz`, so it names no path and quotes no error. */
+const PUBLIC_REASONS: Record<FaultCause, string> = {
+  "disk-full": "The data folder's disk is full. Free some space on it.",
+  "store-damaged": 'The store, laneway.db, is damaged. Stop Laneway and run "laneway repair".',
+  "store-unusable": "The store, laneway.db, cannot be read or written. The server's log says why.",
+  "store-lost": "The store, laneway.db, was deleted or replaced. Laneway is stopping; start it again.",
+  "lock-lost": "The lock on the data folder, instance.lock, was lost. Laneway is stopping.",
+  stalled: "Laneway has stopped looking for work. Read the server's log, and restart it.",
+};
 
 export interface Server extends Laneway {
   url: string;
@@ -28,7 +39,7 @@ export async function startServer(settings: Settings): Promise<Server> {
   const webhooks = config.webhooks
     ? await createNodeMiddleware(() => {}, { probot, webhooksPath: WEBHOOKS_PATH })
     : null;
-  const http = createServer((request, response) => route(request, response, webhooks));
+  const http = createServer((request, response) => route(request, response, app, webhooks));
   try {
     await once(http.listen(environment.port, environment.host), "listening");
   } catch (cause) {
@@ -45,8 +56,8 @@ export async function startServer(settings: Settings): Promise<Server> {
   log.info({ url, lanes: Object.keys(config.lanes), webhooks: config.webhooks }, "Laneway is ready");
 
   return {
+    ...app,
     url,
-    dashboardUrl: app.dashboardUrl,
     async close(): Promise<void> {
       stopRelay?.();
       http.close().closeAllConnections();
@@ -55,13 +66,19 @@ export async function startServer(settings: Settings): Promise<Server> {
   };
 }
 
-function route(request: IncomingMessage, response: ServerResponse, webhooks: Handler | null): void {
+function route(request: IncomingMessage, response: ServerResponse, app: Laneway, webhooks: Handler | null): void {
   const [path] = (request.url ?? "").split("?");
-  if (path === "/healthz") response.end("ok\n");
+  if (path === "/healthz") reportHealth(response, app.faults());
   else if (path !== WEBHOOKS_PATH || !webhooks) response.writeHead(404).end();
   else if (request.method === "POST" && !(Number(request.headers["content-length"]) <= PAYLOAD_LIMIT)) {
     response.writeHead(request.headers["content-length"] ? 413 : 411, { connection: "close" }).end();
   } else webhooks(request, response);
+}
+
+function reportHealth(response: ServerResponse, faults: Fault[]): void {
+  const lines = faults.length === 0 ? ["ok"] : faults.map(({ cause }) => `${cause}: ${PUBLIC_REASONS[cause]}`);
+  response.statusCode = faults.length === 0 ? 200 : 503;
+  response.end(`${lines.join("\n")}\n`);
 }
 
 /** The sweep covers for a relay that is down, so the App does not wait for it. */

@@ -5,12 +5,13 @@ import { loadOperatorConfig } from "./config/load.ts";
 import { ConfigError } from "./config/problems.ts";
 import { readVariables, variableProblem } from "./config/variables.ts";
 import { plainMessage } from "./config/wording.ts";
+import { FaultError } from "./faults.ts";
 import type { ClaimedJobs } from "./fleet/worker/claimed-jobs.ts";
 import { type FleetWorker, joinFleet, type LocalServices } from "./fleet/worker/worker.ts";
 import { createSandbox, enableLimits, LocalRunner } from "./lanes/index.ts";
 import { createLog } from "./log.ts";
 import { Secrets } from "./secrets.ts";
-import { lockDataFolder } from "./store/lock.ts";
+import { holdDataFolder } from "./store/lock.ts";
 import { createWorktrees } from "./worktrees/index.ts";
 
 export interface WorkerOptions {
@@ -18,8 +19,13 @@ export interface WorkerOptions {
   name?: string;
 }
 
+export interface RunningWorker extends FleetWorker {
+  /** Resolves if it has lost the lock on its data folder, and must be closed. */
+  failed: Promise<Error>;
+}
+
 /** A worker is the coordinator's own run code, with tokens, attachments and the log reached over HTTP. */
-export async function startWorker({ configFile, name }: WorkerOptions): Promise<FleetWorker> {
+export async function startWorker({ configFile, name }: WorkerOptions): Promise<RunningWorker> {
   const config = loadOperatorConfig(configFile);
   const source = readVariables(configFile);
   const { variables } = source;
@@ -41,7 +47,11 @@ export async function startWorker({ configFile, name }: WorkerOptions): Promise<
     return { runner, clones, workspaces, bundles };
   }
 
-  const unlock = lockDataFolder(config.dataDir);
+  let fail: (error: Error) => void = () => {};
+  const failed = new Promise<Error>((resolve) => {
+    fail = resolve;
+  });
+  const unlock = holdDataFolder(config.dataDir, (fault) => fail(new FaultError(fault)));
   const clockKeeper = new ClockKeeper("the coordinator", log);
   function release(): void {
     clockKeeper.close();
@@ -50,7 +60,7 @@ export async function startWorker({ configFile, name }: WorkerOptions): Promise<
 
   try {
     const worker = await joinFleet({ config, variables, name, secrets, log, clockKeeper, createRunner });
-    return { close: () => worker.close().finally(release) };
+    return { failed, close: () => worker.close().finally(release) };
   } catch (error) {
     release();
     throw error;

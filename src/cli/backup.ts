@@ -35,6 +35,7 @@ async function backUp(path: string, options: ConfigOptions & JsonOptions): Promi
 
 /** The file is whole or absent, and as private as the store: it holds the text of private issues. */
 async function write(store: Store, file: string): Promise<void> {
+  store.check({ whole: true });
   const draft = `${file}.${randomUUID()}`;
   await mkdir(dirname(file), { recursive: true });
   try {

@@ -37,11 +37,12 @@ function passOptionsToSubcommand(board: Command, subcommand: Command): void {
 async function showBoard(options: BoardOptions): Promise<void> {
   const { findRepository, withStore } = await import("./records.ts");
   const { readBoard } = await import("../reports/cards.ts");
+  const { listFaults } = await import("../reports/health.ts");
   const { activePauses, describeHolds, findSpentBudget } = await import("../reports/lanes.ts");
   const { readNeedsYou } = await import("../reports/needs-you.ts");
   const { listSchedules } = await import("../reports/schedules.ts");
   const { formatBoard, formatSchedules } = await import("./card-text.ts");
-  const { printPlainJson } = await import("./terminal.ts");
+  const { paint, printPlainJson } = await import("./terminal.ts");
 
   await withStore(options, (store, config) => {
     const now = clock.now();
@@ -50,12 +51,14 @@ async function showBoard(options: BoardOptions): Promise<void> {
     const needsYou = readNeedsYou(store, filter, now);
     const columns = readBoard(store, filter, now);
     const schedules = listSchedules(store, repositoryId);
+    const faults = listFaults(store, config);
     if (options.json) {
       const holds = { pauses: activePauses(store, now), spentBudget: findSpentBudget(store, config, now) };
-      printPlainJson({ needsYou, columns, ...holds, schedules });
+      printPlainJson({ needsYou, columns, ...holds, schedules, faults });
     } else {
       const board = formatBoard(needsYou, columns, describeHolds(store, config, now), now);
-      console.log([board, ...formatSchedules(schedules)].join("\n\n"));
+      const notices = faults.map(({ why, next }) => paint("red", `${why} ${next}`));
+      console.log([...notices, board, ...formatSchedules(schedules)].join("\n\n"));
     }
   });
 }

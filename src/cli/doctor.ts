@@ -1,5 +1,6 @@
 import { Command } from "commander";
 import { messageOf } from "../errors.ts";
+import { type Fault, FaultError } from "../faults.ts";
 import type { Finding } from "../setup/doctor/index.ts";
 import {
   type ConfigOptions,
@@ -27,20 +28,26 @@ async function printFinding(finding: Finding): Promise<void> {
   );
 }
 
+function describeFault(check: string, { why, next }: Fault): Finding {
+  return { check, status: "failed", message: why, fix: next };
+}
+
 /** What the running App has met, which no check from outside would find. */
 async function listRecordedProblems(configFile: string): Promise<Finding[]> {
   const { loadOperatorConfig } = await import("../config/load.ts");
   const { listProblems } = await import("../reports/problems.ts");
   const { openCurrentStore } = await import("../store/index.ts");
-  const store = openCurrentStore(loadOperatorConfig(configFile).dataDir);
+  const { listFaults } = await import("../reports/health.ts");
+  const config = loadOperatorConfig(configFile);
+  const store = openCurrentStore(config.dataDir);
   if (!store) return [];
   try {
-    return listProblems(store).map(({ subject, why, next }) => ({
-      check: subject,
-      status: "warning",
-      message: why,
-      fix: next,
-    }));
+    store.check({ whole: true });
+    const problems = listProblems(store).map(
+      ({ subject, why, next }): Finding => ({ check: subject, status: "warning", message: why, fix: next }),
+    );
+    const sound: Finding = { check: "store", status: "ok", message: `${store.file} is sound.` };
+    return [sound, ...listFaults(store, config).map((fault) => describeFault("health", fault)), ...problems];
   } finally {
     store.close();
   }
@@ -57,7 +64,9 @@ async function* examineAll(configFile: string): AsyncGenerator<Finding> {
   if (!hasConfig) return;
   const fix = "Check that this user can read laneway.db in the data folder, or restore a backup of it.";
   yield* await listRecordedProblems(configFile).catch((error): Finding[] => [
-    { check: "store", status: "failed", message: messageOf(error), fix },
+    error instanceof FaultError
+      ? describeFault("store", error.fault)
+      : { check: "store", status: "failed", message: messageOf(error), fix },
   ]);
 }
 

@@ -13,15 +13,16 @@ async function login(written: string, options: ConfigOptions): Promise<void> {
   const { loadOperatorConfig } = await import("../config/load.ts");
   const { loadVariables } = await import("../config/variables.ts");
   const { signIn } = await import("../lanes/index.ts");
-  const { openStore } = await import("../store/index.ts");
+  const { openCurrentStore } = await import("../store/index.ts");
   const { findLane } = await import("./records.ts");
 
   const config = loadOperatorConfig(options.config);
   const lane = findLane(config, written);
   await signIn(lane, config, loadVariables(options.config));
 
-  const store = openStore(config.dataDir);
-  store.pauses.lift(lane);
-  store.close();
+  // A worker has no store.
+  const store = openCurrentStore(config.dataDir);
+  store?.pauses.lift(lane);
+  store?.close();
   console.log(`The login of ${lane} is finished, and the lane is not paused.`);
 }

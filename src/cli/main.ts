@@ -12,6 +12,7 @@ import { createInitCommand } from "./init.ts";
 import { createLoginCommand } from "./login.ts";
 import { createLogsCommand } from "./logs.ts";
 import { createPauseCommand, createResumeCommand } from "./pause.ts";
+import { createRepairCommand } from "./repair.ts";
 import { createReportCommand } from "./report.ts";
 import { createRunsCommand } from "./runs.ts";
 import { createSimulateCommand } from "./simulate.ts";
@@ -29,6 +30,8 @@ const ONLINE_COMMANDS = ["init", "doctor", "verify", "start", "worker"];
 
 function describeFailure(error: unknown): string {
   if (!(error instanceof Error)) return String(error);
+  if ("code" in error && error.code === "ENOSPC")
+    return `The disk is full (${error.message}). Free some space on it, and try again.`;
   // Only the commands that take --port leave this one unexplained.
   if ("syscall" in error && error.syscall === "listen") return `${error.message}. Choose another with --port.`;
   return BUGS.some((kind) => error instanceof kind) ? (error.stack ?? error.message) : error.message;
@@ -55,6 +58,7 @@ program.addCommand(createDashboardCommand());
 program.addCommand(createWorkspaceCommand());
 program.addCommand(createGcCommand());
 program.addCommand(createBackupCommand());
+program.addCommand(createRepairCommand());
 program.addCommand(createValidateCommand());
 program.addCommand(createSimulateCommand());
 

@@ -17,6 +17,7 @@ export async function withStore<Result>(
   const config = loadOperatorConfig(options.config);
   const store = openStore(config.dataDir);
   try {
+    store.check();
     return await work(store, config);
   } finally {
     store.close();

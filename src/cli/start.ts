@@ -16,8 +16,9 @@ async function start(options: ConfigOptions): Promise<void> {
   const stopped = untilStopped();
   const { startServer } = await import("../server.ts");
   const server = await startServer({ config, environment });
-  await stopped;
+  const failure = await Promise.race([stopped, server.failed]);
   await server.close();
+  if (failure) throw failure;
   // The work is saved by now, so a call that is still waiting for GitHub need not hold up the exit.
   process.exit(0);
 }

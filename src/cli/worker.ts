@@ -8,8 +8,9 @@ async function work(options: ConfigOptions & { name?: string }): Promise<void> {
   const stopped = untilStopped();
   const { startWorker } = await import("../worker.ts");
   const worker = await startWorker({ configFile: options.config, name: options.name });
-  await stopped;
+  const failure = await Promise.race([stopped, worker.failed]);
   await worker.close();
+  if (failure) throw failure;
   // The work is saved by now, so a call that is still waiting for Redis need not hold up the exit.
   process.exit(0);
 }

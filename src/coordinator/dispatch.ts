@@ -14,6 +14,7 @@ import { startAnswer } from "../board/run/start-answer.ts";
 import { clip } from "../board/text/markdown.ts";
 import { clock } from "../clock.ts";
 import { messageOf } from "../errors.ts";
+import { FaultError } from "../faults.ts";
 import type { Store } from "../store/index.ts";
 import { hasDiskRoom, type Workspaces } from "../worktrees/workspaces/workspaces.ts";
 import { decideCard, loadFacts } from "./decide.ts";
@@ -59,6 +60,8 @@ export class Dispatcher {
 
   dispatch(): Task[] {
     const { store, config } = this.#needs;
+    // A run would be paid for with no place to keep its result.
+    if (store.fault) return [];
     const now = clock.now();
     const last = this.#last;
     const asBefore = last !== null && isDeepStrictEqual(last.capacity, this.#measure(last.repositories, now));
@@ -201,6 +204,7 @@ function start(needs: Needs, card: QueueEntry, lanes: string[], now: number): Ta
     });
     return [{ type: "decide", card }];
   } catch (error) {
+    if (error instanceof FaultError) throw error;
     // Left in the queue, it would throw again before every card behind it.
     if (!card.isQuestion) return decideCard(needs, card, { errors: [error] });
     log.error({ card: cardKey(card), err: error }, "Internal error");

@@ -1,9 +1,12 @@
 import type { Notice } from "../board/model/notice.ts";
 import { clock } from "../clock.ts";
+import { FaultError } from "../faults.ts";
+import type { ServerFault } from "../reports/health.ts";
 import { Cleaner } from "./cleanup.ts";
 import { decideCard } from "./decide.ts";
 import { Dispatcher } from "./dispatch.ts";
 import { Driver } from "./drive.ts";
+import { HealthMonitor } from "./health.ts";
 import { locateProjectItem, refreshConfig, takeNotice } from "./intake.ts";
 import { adoptOrphanedJobs } from "./jobs.ts";
 import { BaseFollower } from "./prepare.ts";
@@ -37,6 +40,7 @@ export class Coordinator {
   readonly #scheduler: Scheduler;
   readonly #cleaner: Cleaner;
   readonly #bases: BaseFollower;
+  readonly #health: HealthMonitor;
   #isScheduled = false;
 
   constructor(services: Omit<CoordinatorServices, "closing">) {
@@ -49,6 +53,12 @@ export class Coordinator {
     this.#scheduler = new Scheduler(this.#services);
     this.#cleaner = new Cleaner(this.#services);
     this.#bases = new BaseFollower(this.#services);
+    this.#health = new HealthMonitor(this.#services);
+  }
+
+  /** What keeps cards from moving. Empty when all is well. */
+  get faults(): ServerFault[] {
+    return this.#health.faults;
   }
 
   /** Takes up whatever the store says was under way. */
@@ -58,6 +68,7 @@ export class Coordinator {
     await this.#checkDisk();
     this.#cleaner.scheduleAll();
     this.#add([...this.#resume(), { type: "tick" }, { type: "sweep" }]);
+    this.#health.start();
   }
 
   /** The notices are durable when this returns. */
@@ -110,6 +121,10 @@ export class Coordinator {
         return this.#cleaner.cleanUp();
       case "tick":
         return this.#tick();
+      case "end-turn":
+        return this.#endTurn();
+      case "catch-up":
+        return this.#catchUp();
     }
   }
 
@@ -154,8 +169,11 @@ export class Coordinator {
     } catch (error) {
       if (closing.aborted) return;
       const message = task.type === "step" ? "Could not record a step; will try again" : "Unexpected fault";
-      log.error({ task: keyOf(task), err: error }, message);
+      // The health monitor logs such a fault once, where every task would repeat it.
+      const isKnown = error instanceof FaultError;
+      log[isKnown ? "debug" : "error"]({ task: keyOf(task), err: error }, message);
       const afterMs = backoff(config, FAULT_BACKOFF);
+      if (isKnown && !this.#timers.has("catch-up")) this.#add([{ type: "catch-up", afterMs }]);
       if (task.type === "step") this.#add([{ type: "decide", card: task.run, afterMs }]);
       else if ("card" in task) this.#add([{ ...task, afterMs }]);
     }
@@ -168,7 +186,22 @@ export class Coordinator {
     yield* reviewProblems(this.#services.store, clock.now());
     for (const card of this.#services.store.cards.due(clock.now())) yield { type: "decide", card };
     for (const schedule of this.#services.store.schedules.due(clock.now())) yield { type: "check-schedule", schedule };
-    yield* [{ type: "dispatch" }, { type: "send" }, { type: "clean-up" }] as const;
+    yield* [{ type: "end-turn" }, { type: "send" }, { type: "clean-up" }] as const;
+  }
+
+  /** A turn counts only if it has got as far as starting what can start. */
+  #endTurn(): Task[] {
+    const tasks = this.#dispatcher.dispatch();
+    this.#health.recordTurn();
+    return tasks;
+  }
+
+  /** A task that the store failed half-way has lost the follow-ups of what it had stored by then. */
+  #catchUp(): Task[] {
+    const { store } = this.#services;
+    if (store.fault) return [{ type: "catch-up", afterMs: TICK_MS }];
+    const cards = [...store.runs.live(), ...store.cards.queued()];
+    return [...cards.map((card): Task => ({ type: "decide", card })), ...listUnread(store)];
   }
 
   /** No card waits for room that a spare takes up. */

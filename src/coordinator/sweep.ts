@@ -43,8 +43,11 @@ export class Sweeper {
     if (this.#busy.has(id)) return;
     this.#busy.add(id);
     const affects: Scope = ({ installationId }) => installationId === id;
-    while (this.#again.delete(id)) yield* this.#survive(`installation ${id}`, affects, this.#sweepRepositories(id));
-    this.#busy.delete(id);
+    try {
+      while (this.#again.delete(id)) yield* this.#survive(`installation ${id}`, affects, this.#sweepRepositories(id));
+    } finally {
+      this.#busy.delete(id);
+    }
   }
 
   async *#listInstallations(): AsyncGenerator<Task> {

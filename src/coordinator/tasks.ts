@@ -20,7 +20,7 @@ export type Task = { afterMs?: number } & (
   | { type: "refresh-config"; repository: Repository }
   | { type: "check-schedule"; schedule: ScheduleId }
   | ({ type: "prepare" } & PushNews)
-  | { type: "dispatch" | "send" | "sweep" | "clean-up" | "tick" }
+  | { type: "dispatch" | "send" | "sweep" | "clean-up" | "tick" | "end-turn" | "catch-up" }
 );
 
 /** What a task gives rise to: at once, as it goes along, or nothing. */
@@ -32,7 +32,7 @@ export type ProjectItemSubject = Extract<DirtySubject, { kind: "project-item" }>
  * These go first, in this order. A step starts before anything can tell it to stop, and dispatching comes before
  * sending, so that a card that can start at once is never shown as Ready.
  */
-const ORDER: Task["type"][] = ["step", "decide", "advance", "enqueue", "dispatch"];
+const ORDER: Task["type"][] = ["step", "decide", "advance", "enqueue", "dispatch", "end-turn"];
 
 /** Durably marks the card dirty, and gives the task that reads it. */
 export function requestRead(store: Store, { repositoryId, issue }: CardId, updatedAt?: number): Task {

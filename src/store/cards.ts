@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { type Card, cardSchema, listPrerequisites } from "../board/model/card.ts";
 import type { Column } from "../board/model/column.ts";
+import type { Reason } from "../board/model/reason.ts";
 import { type CardId, cardIdSchema } from "../board/model/repository.ts";
 import { type Snapshot, snapshotSchema } from "../board/model/snapshot.ts";
 import { listBranchesToDelete } from "../board/model/state.ts";
@@ -76,6 +77,11 @@ export class CardStore {
 
   count(column: Column, repositoryId: number | null = null): number {
     return this.#sql.numbers(`SELECT count(*) FROM cards WHERE ${IN_COLUMN}`, { column, repositoryId })[0] ?? 0;
+  }
+
+  hasReason(column: Column, reason: Reason): boolean {
+    const query = "SELECT 1 FROM cards WHERE column_name = ? AND json -> 'reason' = json(?) LIMIT 1";
+    return this.#sql.numbers(query, column, JSON.stringify(reason)).length > 0;
   }
 
   /** Of issues' cards, which are all that a review limit counts. */

@@ -23,6 +23,7 @@ export async function serve(board: SampleBoard, sources: Partial<Sources> = {}) 
     allowances: () => [],
     unreachableSince: () => null,
     workers: () => [],
+    faults: () => [],
     ...sources,
   });
   onTestFinished(dashboard.close);

@@ -48,6 +48,7 @@ const PARAMS = {
   checking: {},
   updating: {},
   stopping: {},
+  diskFull: { worker: text.nullable() },
   retrying: { step: text, detail: text },
 
   // Review required. `after` is the open pull request that this one is stacked on.

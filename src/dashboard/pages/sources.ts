@@ -3,6 +3,7 @@ import type { OperatorConfig } from "../../config/operator.ts";
 import type { WorkerStatus } from "../../fleet/index.ts";
 import type { Allowance } from "../../github/index.ts";
 import type { RunLogs } from "../../lanes/index.ts";
+import type { ServerFault } from "../../reports/health.ts";
 import type { Store } from "../../store/index.ts";
 import type { Clones } from "../../worktrees/index.ts";
 
@@ -17,4 +18,6 @@ export interface Sources {
   /** When GitHub last answered, if it does not now. */
   unreachableSince(): number | null;
   workers(): WorkerStatus[];
+  /** What keeps cards from moving. Empty when all is well. */
+  faults(): ServerFault[];
 }

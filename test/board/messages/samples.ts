@@ -57,6 +57,7 @@ const REASON_VARIANTS = {
   externalIdle: each("isFork", [false, true]),
   externalDone: [false, true].map((flag) => ({ commit: A, isFork: flag, isOutdated: flag })),
   branchOffLimits: each("obstacle", ["fork", "default", "protected"]),
+  diskFull: each("worker", [A, null]),
   noSandbox: each("worker", [A, null]),
 };
 

@@ -160,6 +160,13 @@ export const reasons: ReasonTexts = {
   checking: () => said(md`Laneway is running the checks on the branch as it is.`, md`Wait, or comment \`/lane stop\`.`),
   updating: () => said(md`Laneway is bringing the branch up to date with its base. No model runs.`, NOTHING),
   stopping: () => said(md`The run is stopping, and its work is being saved.`, NOTHING),
+  diskFull: (p) =>
+    said(
+      p.worker === null
+        ? md`Laneway's disk is full, so this run's work cannot be saved yet. Nothing is lost.`
+        : md`The disk of worker ${code(p.worker)} is full, so this run's work cannot be saved yet. Nothing is lost.`,
+      md`Ask the operator to free some space on that disk. The run then carries on by itself.`,
+    ),
   retrying: (p) =>
     said(
       md`${activity(p.step)} failed: ${p.detail}`,

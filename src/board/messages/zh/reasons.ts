@@ -143,6 +143,13 @@ export const reasons: Catalogue["reasons"] = {
   checking: () => said(md`Laneway 正在按分支的现状运行检查。`, md`请等待，或评论 \`/lane stop\`。`),
   updating: () => said(md`Laneway 正在将分支与其基线分支同步。不会运行模型。`, NOTHING),
   stopping: () => said(md`运行正在停止，其工作正在保存。`, NOTHING),
+  diskFull: (p) =>
+    said(
+      p.worker === null
+        ? md`Laneway 的磁盘已满，因此这次运行的工作暂时无法保存。没有丢失任何内容。`
+        : md`工作节点 ${code(p.worker)} 的磁盘已满，因此这次运行的工作暂时无法保存。没有丢失任何内容。`,
+      md`请运维人员在该磁盘上释放空间，之后运行会自动继续。`,
+    ),
   retrying: (p) =>
     said(
       md`${activity(p.step)}失败：${p.detail}`,

@@ -1,0 +1,18 @@
+/** What keeps cards from moving, in a word. */
+export type FaultCause = "disk-full" | "store-damaged" | "store-unusable" | "store-lost" | "lock-lost" | "stalled";
+
+/** Trouble on Laneway's own machine, in words for the operator. They name files, so they are not for the public. */
+export interface Fault {
+  cause: FaultCause;
+  why: string;
+  next: string;
+}
+
+export class FaultError extends Error {
+  constructor(
+    readonly fault: Fault,
+    options?: ErrorOptions,
+  ) {
+    super(`${fault.why} ${fault.next}`, options);
+  }
+}
