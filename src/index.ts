@@ -13,6 +13,7 @@ import { listen } from "./handlers/index.ts";
 import { createSandbox, enableLimits, type JobAttachments, LocalRunner, RunLogs } from "./lanes/index.ts";
 import type { ServerFault } from "./reports/health.ts";
 import { Secrets } from "./secrets.ts";
+import { LiveSettings } from "./settings.ts";
 import { HeldStore } from "./store/held-store.ts";
 import { openStore, type Store } from "./store/index.ts";
 import { holdDataFolder } from "./store/lock.ts";
@@ -21,6 +22,8 @@ import { createWorktrees } from "./worktrees/index.ts";
 export interface Settings {
   config: OperatorConfig;
   environment: Environment;
+  /** The file that `config` was read from. With it, Laneway follows changes to that file and to `.env`. */
+  configFile?: string;
 }
 
 export interface Laneway {
@@ -35,12 +38,13 @@ export interface Laneway {
 }
 
 /** The Probot app function. It only wires the folders together. */
-export default async function laneway(app: Probot, { config, environment }: Settings): Promise<Laneway> {
+export default async function laneway(app: Probot, settings: Settings): Promise<Laneway> {
+  const { environment, configFile } = settings;
   let fail: (fault: Fault) => void = () => {};
   const lost = new Promise<Fault>((resolve) => {
     fail = resolve;
   });
-  const closers: (() => unknown)[] = [holdDataFolder(config.dataDir, fail)];
+  const closers: (() => unknown)[] = [holdDataFolder(settings.config.dataDir, fail)];
   let closing: Promise<void> | undefined;
   function close(): Promise<void> {
     closing ??= closeInTurn(closers.toReversed());
@@ -49,14 +53,23 @@ export default async function laneway(app: Probot, { config, environment }: Sett
 
   try {
     const { log } = app;
-    const { variables, privateKey, webhookSecret, projectsToken, redisUrl } = environment;
+    const { privateKey, webhookSecret, projectsToken, redisUrl } = environment;
+    const secrets = new Secrets();
+    const live = new LiveSettings({
+      config: settings.config,
+      variables: environment.variables,
+      file: configFile,
+      runsLanes: !redisUrl,
+      secrets,
+      log,
+    });
+    const { config, variables } = live;
     const clockKeeper = new ClockKeeper("GitHub", log);
     closers.push(() => clockKeeper.close());
     const store = openStore(config.dataDir, { holdsLock: true });
     const heldStore = new HeldStore(store, fail);
     closers.push(() => heldStore.close());
     store.check();
-    const secrets = new Secrets();
     for (const secret of [privateKey, webhookSecret, projectsToken, redisUrl, variables.LANEWAY_WORKER_TOKEN])
       if (secret) secrets.add(secret);
     const logs = new RunLogs(config.dataDir, secrets);
@@ -94,12 +107,14 @@ export default async function laneway(app: Probot, { config, environment }: Sett
         secrets,
         logs,
         supplies,
-        sandbox: await createSandbox({ config, hidden: environment.secretFiles }),
+        sandbox: await createSandbox({ config, hidden: [...environment.secretFiles, ...live.files] }),
       });
 
     const coordinator = new Coordinator({ config, store, github, clones, workspaces, runner, logs, secrets, log });
     closers.push(() => coordinator.close());
     await coordinator.start();
+    live.follow((change) => coordinator.takeSettings(change));
+    closers.push(() => live.close());
     const record = inBatches<Notice>((notices) => coordinator.takeNotices(notices));
     listen(app, { selfLogin: github.self.login, record });
     let fatal: ServerFault | undefined;

@@ -1,4 +1,3 @@
-import { resolve } from "node:path";
 import { ClockKeeper } from "./clock-keeper.ts";
 import { environmentSchema } from "./config/environment.ts";
 import { loadOperatorConfig } from "./config/load.ts";
@@ -11,6 +10,7 @@ import { type FleetWorker, joinFleet, type LocalServices } from "./fleet/worker/
 import { createSandbox, enableLimits, LocalRunner } from "./lanes/index.ts";
 import { createLog } from "./log.ts";
 import { Secrets } from "./secrets.ts";
+import { LiveSettings } from "./settings.ts";
 import { holdDataFolder } from "./store/lock.ts";
 import { createWorktrees } from "./worktrees/index.ts";
 
@@ -19,27 +19,34 @@ export interface WorkerOptions {
   name?: string;
 }
 
-export interface RunningWorker extends FleetWorker {
+export interface RunningWorker extends Pick<FleetWorker, "close"> {
   /** Resolves if it has lost the lock on its data folder, and must be closed. */
   failed: Promise<Error>;
 }
 
 /** A worker is the coordinator's own run code, with tokens, attachments and the log reached over HTTP. */
 export async function startWorker({ configFile, name }: WorkerOptions): Promise<RunningWorker> {
-  const config = loadOperatorConfig(configFile);
+  const loaded = loadOperatorConfig(configFile);
   const source = readVariables(configFile);
-  const { variables } = source;
-  const level = environmentSchema.shape.LOG_LEVEL.safeParse(variables.LOG_LEVEL, { error: plainMessage });
+  const level = environmentSchema.shape.LOG_LEVEL.safeParse(source.variables.LOG_LEVEL, { error: plainMessage });
   if (!level.success) throw new ConfigError(variableProblem(source, "LOG_LEVEL", `${level.error.issues[0]?.message}`));
 
   const secrets = new Secrets();
   const log = createLog({ level: level.data, hooks: { streamWrite: (line) => secrets.redact(line) } });
+  const live = new LiveSettings({
+    config: loaded,
+    variables: source.variables,
+    file: configFile,
+    runsLanes: true,
+    secrets,
+    log,
+  });
+  const { config, variables } = live;
 
   async function createRunner(jobs: ClaimedJobs): Promise<LocalServices> {
     const tokens = jobs.fetchGitToken.bind(jobs);
     const supplies = { attachment: jobs.downloadAttachment.bind(jobs) };
-    const hidden = [resolve(configFile), source.file].filter((file) => file !== null);
-    const sandbox = await createSandbox({ config, hidden });
+    const sandbox = await createSandbox({ config, hidden: live.files });
     enableLimits(config);
     const { clones, workspaces, bundles } = createWorktrees({ config, tokens, secrets });
     const logs = { append: jobs.appendLog.bind(jobs) };
@@ -60,7 +67,14 @@ export async function startWorker({ configFile, name }: WorkerOptions): Promise<
 
   try {
     const worker = await joinFleet({ config, variables, name, secrets, log, clockKeeper, createRunner });
-    return { failed, close: () => worker.close().finally(release) };
+    live.follow(worker.takeSettings);
+    return {
+      failed,
+      close(): Promise<void> {
+        live.close();
+        return worker.close().finally(release);
+      },
+    };
   } catch (error) {
     release();
     throw error;

@@ -21,6 +21,7 @@ import { repairPullRequest } from "./rules/repairs.ts";
 import { restoreFromStatusComment } from "./rules/restore.ts";
 import { announceRemoval, archiveWithProjectItem, recordWorkspaces } from "./rules/retention.ts";
 import { closeUnchangedIssue, startScheduledIssue } from "./rules/scheduled.ts";
+import { requeueWithoutLane, retryWithNewTerms } from "./rules/settings.ts";
 import { createSubIssues, inheritFromParent } from "./rules/splitting.ts";
 import { followParent, readOwnPush } from "./rules/stacks.ts";
 import { awaitMover } from "./rules/undecided-drag.ts";
@@ -43,6 +44,8 @@ const RULES: Rule[] = [
   // What Laneway does by itself
   followDisappearance,
   enforceBudget,
+  requeueWithoutLane,
+  retryWithNewTerms,
   readOwnPush,
   followParent,
   repairPullRequest,
@@ -73,6 +76,7 @@ const EXTERNAL_RULES: Rule[] = [
   obeyOrders,
   followDisappearance,
   enforceBudget,
+  requeueWithoutLane,
   queueQuestion,
   blockAfterError,
   placeCard,

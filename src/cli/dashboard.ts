@@ -11,9 +11,10 @@ export function createDashboardCommand(): Command {
 
 async function printLink(options: ConfigOptions & JsonOptions): Promise<void> {
   const { loadOperatorConfig } = await import("../config/load.ts");
+  const { findStrandedSettings } = await import("../config/running.ts");
   const { readLiveAddress } = await import("../dashboard/address.ts");
 
-  const config = loadOperatorConfig(options.config);
+  const config = findStrandedSettings(options.config)?.config ?? loadOperatorConfig(options.config);
   const address = readLiveAddress(config.dataDir);
   if (!address) {
     const fix = config.dashboard.enabled ? "Run" : `Set dashboard.enabled to true in ${options.config}, and run`;

@@ -61,6 +61,8 @@ async function* examineAll(configFile: string): AsyncGenerator<Finding> {
     hasConfig ||= finding.check === "config" && finding.status === "ok";
     yield finding;
   }
+  const { examineServer } = await import("./doctor-server.ts");
+  yield* examineServer(configFile, hasConfig);
   if (!hasConfig) return;
   const fix = "Check that this user can read laneway.db in the data folder, or restore a backup of it.";
   yield* await listRecordedProblems(configFile).catch((error): Finding[] => [

@@ -3,6 +3,7 @@ import { findLaneName, laneNames } from "../board/model/lanes.ts";
 import type { Repository } from "../board/model/repository.ts";
 import { loadOperatorConfig } from "../config/load.ts";
 import type { OperatorConfig } from "../config/operator.ts";
+import { findStrandedSettings } from "../config/running.ts";
 import { suggestion } from "../config/suggest.ts";
 import { listProblems } from "../reports/problems.ts";
 import { openStore, type Store } from "../store/index.ts";
@@ -14,7 +15,7 @@ export async function withStore<Result>(
   options: ConfigOptions,
   work: (store: Store, config: OperatorConfig) => Result | Promise<Result>,
 ): Promise<Result> {
-  const config = loadOperatorConfig(options.config);
+  const config = findStrandedSettings(options.config)?.config ?? loadOperatorConfig(options.config);
   const store = openStore(config.dataDir);
   try {
     store.check();

@@ -15,7 +15,7 @@ async function start(options: ConfigOptions): Promise<void> {
 
   const stopped = untilStopped();
   const { startServer } = await import("../server.ts");
-  const server = await startServer({ config, environment });
+  const server = await startServer({ config, environment, configFile: options.config });
   const failure = await Promise.race([stopped, server.failed]);
   await server.close();
   if (failure) throw failure;

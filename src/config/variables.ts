@@ -43,8 +43,13 @@ function filled(variables: Record<string, string | undefined>): Variables {
   return Object.fromEntries(Object.entries(variables).flatMap(([name, value]) => (value ? [[name, value]] : [])));
 }
 
+/** Where `.env` may be. The first that exists is read. */
+export function listVariableFiles(configFile: string): string[] {
+  return [resolve(dirname(configFile), ".env"), resolve(".env")];
+}
+
 export function readVariables(configFile: string = DEFAULT_CONFIG_FILE): VariableSource {
-  const file = [resolve(dirname(configFile), ".env"), resolve(".env")].find((path) => existsSync(path)) ?? null;
+  const file = listVariableFiles(configFile).find((path) => existsSync(path)) ?? null;
   const text = file === null ? "" : readSettingsFile(file);
   const lines = text.split(/\r\n?|\n/);
   const read = parse(text);

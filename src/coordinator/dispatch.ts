@@ -58,6 +58,12 @@ export class Dispatcher {
     return [{ type: "dispatch" }];
   }
 
+  /** The limits may have changed, so the next look takes in the whole queue. */
+  reconsider(): Task[] {
+    this.#last = null;
+    return [{ type: "dispatch" }];
+  }
+
   dispatch(): Task[] {
     const { store, config } = this.#needs;
     // A run would be paid for with no place to keep its result.

@@ -88,18 +88,14 @@ function createListener(
 function recordJobCost({ store, config, log }: Needs, job: Job, result: JobResult): void {
   const now = clock.now();
   store.ledger.addSpend(now, toSpend(result.usage, result.seconds));
-  if (job.work.kind !== "agent") return;
-
   const { lane } = job;
+  const settings = config.lanes[lane];
+  if (job.work.kind !== "agent" || !settings) return;
+
   const { ending, detail, retryAt } = result;
   const last = store.pauses.all().find((pause) => pause.lane === lane);
   if (isLaneTrouble(ending)) {
-    const pause = planPause(
-      { lane, cause: ending, detail, retryAt },
-      last,
-      config.lanes[lane]?.rateLimitPause ?? 0,
-      now,
-    );
+    const pause = planPause({ lane, cause: ending, detail, retryAt }, last, settings.rateLimitPause, now);
     store.pauses.set(pause);
     log.warn({ run: job.runId, ...pause }, "Lane paused");
   } else if (ending === "completed" && last?.until && last.until <= now) store.pauses.lift(lane);

@@ -39,7 +39,7 @@ export function findKeptChecks({ store, runner }: Needs<"runner">, job: CheckJob
 
 export function keepChecks({ store, runner }: Needs<"runner">, job: CheckJob, result: JobResult): void {
   const environment = runner.environments(job.lane).find(({ worker }) => worker === result.worker);
-  if (!environment) return;
+  if (!environment || result.hadEarlierGrants) return;
   for (const check of job.work.checks) {
     const measured = result.checks.find(({ name }) => name === check.name);
     if (!measured || foundPortTaken(measured)) continue;

@@ -1,5 +1,6 @@
 import type { Notice } from "../board/model/notice.ts";
 import { clock } from "../clock.ts";
+import type { SettingsChange } from "../config/changes.ts";
 import { FaultError } from "../faults.ts";
 import type { ServerFault } from "../reports/health.ts";
 import { Cleaner } from "./cleanup.ts";
@@ -16,6 +17,7 @@ import { syncSchedules } from "./repositories.ts";
 import { Scheduler } from "./schedules.ts";
 import { Sender } from "./send.ts";
 import { backoff, type CoordinatorServices } from "./services.ts";
+import { liftMendablePauses, listCardsToReconsider } from "./settings.ts";
 import { Sweeper } from "./sweep.ts";
 import { type FollowUps, keyOf, listUnread, requestRead, type Task, TaskQueue } from "./tasks.ts";
 
@@ -74,6 +76,15 @@ export class Coordinator {
   /** The notices are durable when this returns. */
   takeNotices(notices: Notice[]): void {
     this.#add(this.#services.store.transaction(() => notices.flatMap((notice) => takeNotice(this.#services, notice))));
+  }
+
+  /** Acts on a change that has been made to its config. */
+  takeSettings(change: SettingsChange): void {
+    const { store } = this.#services;
+    const decisions = listCardsToReconsider(store).map((card): Task => ({ type: "decide", card }));
+    this.#add([...decisions, ...this.#dispatcher.reconsider(), { type: "sweep" }]);
+    this.#cleaner.scheduleAll();
+    liftMendablePauses(store, change);
   }
 
   /** Interrupts local runs and resolves once their work is saved. */
@@ -215,14 +226,8 @@ export class Coordinator {
     const { store } = this.#services;
     return store.transaction(() => {
       const live = store.runs.live();
-      const blocked = store.cards.inColumn("blocked").filter(({ state }) => state.kind === "queued");
-      const unfinished = [...live, ...store.cards.queued(), ...blocked, ...store.outbox.cards()];
-      // A restart is how an operator says that a lane's program or login has been put right.
-      const mended = ["misconfigured", "signed-out"];
-      for (const { trouble, ...pause } of store.pauses.all()) {
-        if (mended.includes(pause.cause)) store.pauses.lift(pause.lane);
-        else if (trouble && mended.includes(trouble.cause)) store.pauses.set(pause);
-      }
+      const unfinished = [...listCardsToReconsider(store), ...store.outbox.cards()];
+      liftMendablePauses(store);
       hastenRetries(store, store.problems.all());
       for (const repository of store.repositories.all()) syncSchedules(store, repository);
       for (const card of unfinished) requestRead(store, card);

@@ -35,7 +35,7 @@ export { GitHubRefusal } from "./transport/errors.ts";
 export type { Allowance, Attachment, Bookmark, Changes, InstalledRepository, LinkCounts, Reading };
 
 export async function connectGitHub(settings: ConnectionSettings): Promise<GitHub> {
-  return new GitHub(await openConnection(settings), settings.config.github.readLag);
+  return new GitHub(await openConnection(settings), settings.config.github);
 }
 
 /** Everything that the running App asks of GitHub. */
@@ -44,15 +44,15 @@ export class GitHub {
   readonly #connection: Connection;
   readonly #installations: Installations;
   readonly #projects: Projects;
-  readonly #readLag: number;
+  readonly #pace: { readLag: number };
   #identity: Identity | undefined;
 
-  constructor(connection: Connection, readLag: number) {
+  constructor(connection: Connection, pace: { readLag: number }) {
     this.self = connection.self;
     this.#connection = connection;
     this.#installations = new Installations(connection);
     this.#projects = new Projects(connection);
-    this.#readLag = readLag;
+    this.#pace = pace;
   }
 
   /** The issue, the card's pull request and the repository's config, in one request where they fit. */
@@ -184,7 +184,7 @@ export class GitHub {
 
   /** Issues, pull requests and comments that changed since the bookmark; with none, all that are open. */
   changes(repository: InstalledRepository, bookmark: Bookmark): Promise<Changes> {
-    return scanRepository(this.#connection.api(repository), repository, bookmark, this.#readLag);
+    return scanRepository(this.#connection.api(repository), repository, bookmark, this.#pace.readLag);
   }
 
   /** One page of a rolling scan: a `project-item` notice for each issue whose item differs from the last pass. */

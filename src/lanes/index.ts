@@ -1,4 +1,6 @@
 export { describeLane, type FoundAgent, findAgents, type LaneDescription, signIn } from "./agents/install.ts";
+export { learnSecrets } from "./agents/known-secrets.ts";
+export { describeUnknownLane } from "./agents/lane.ts";
 export { tryLane } from "./agents/trial.ts";
 export { findMissingGrant } from "./grants/missing.ts";
 export { readCommand } from "./grants/needs.ts";

@@ -10,6 +10,7 @@ import { listUnfinishedJobs, pruneJournals } from "./job/journal.ts";
 import { recoverJob } from "./job/recover.ts";
 import { runJob } from "./job/run.ts";
 import { SparePool } from "./spares/pool.ts";
+import { RunTerms } from "./terms.ts";
 
 /** Runs that share a login start this far apart: refreshing it together can sign them all out. */
 const STAGGER_MS = 3000;
@@ -40,6 +41,7 @@ export interface Runner {
 export class LocalRunner implements Runner {
   readonly spares: SparePool;
   readonly #services: RunnerServices;
+  readonly #terms: RunTerms;
   readonly #live = new Map<string, { result: Promise<JobResult>; stopper: AbortController }>();
   readonly #nextStarts = new Map<string, number>();
   readonly #pruning: NodeJS.Timeout;
@@ -47,6 +49,7 @@ export class LocalRunner implements Runner {
 
   constructor(services: RunnerServices) {
     this.#services = { ...services, spareGateway: new SpareGateway(services.env) };
+    this.#terms = new RunTerms(this.#services);
     this.spares = new SparePool(this.#services);
     learnSecrets(services.config, services.env, services.secrets);
     // The first pruning waits an interval, so that recovery at start-up finds every journal.
@@ -93,12 +96,14 @@ export class LocalRunner implements Runner {
   #begin(job: Job, listener: JobListener, drive: (context: JobContext) => Promise<JobResult>): Promise<JobResult> {
     const running = this.#live.get(job.id);
     if (running) return running.result;
-    const { config, env, secrets } = this.#services;
+    const terms = this.#terms.get(job);
+    const { config, env, secrets } = terms;
     // A copied file or a login may have changed since the last job.
     learnSecrets(config, env, secrets);
 
     const stopper = new AbortController();
-    const result = drive(createContext(this.#services, job, listener, stopper.signal))
+    const result = drive(createContext(terms, job, listener, stopper.signal))
+      .then((ended) => this.#terms.qualify(job, terms, ended))
       .catch((error) => createBareResult("interrupted", secrets.redact(messageOf(error))))
       .finally(() => this.#live.delete(job.id));
     this.#live.set(job.id, { result, stopper });

@@ -38,7 +38,7 @@ export function createWorktrees({ config, tokens, secrets }: WorktreesOptions): 
   }
 
   return {
-    clones: new Clones(cloneOf, config.signing, secrets),
+    clones: new Clones(cloneOf, config, secrets),
     workspaces: new Workspaces(cloneOf, config),
     bundles: new Bundles(cloneOf),
   };

@@ -147,7 +147,7 @@ function awaitsMerge(context: DecisionContext): boolean {
   );
 }
 
-function awaitsPublishing({ work, pullRequest, isPlanning }: Card): boolean {
+export function awaitsPublishing({ work, pullRequest, isPlanning }: Card): boolean {
   return work.awaitsPublishing && !pullRequest?.ended && !isPlanning;
 }
 

@@ -9,6 +9,7 @@ import { reportSchema, subtaskSchema } from "./report.ts";
 import { type CardId, cardIdSchema } from "./repository.ts";
 import { runRequestSchema } from "./request.ts";
 import { cardStateSchema, idle, OFF_BOARD, placementSchema, queueSchema } from "./state.ts";
+import { termsSchema } from "./terms.ts";
 import { NO_SPEND, spendSchema } from "./usage.ts";
 
 /** The issue's text as a writer approved it. No other version reaches a lane. */
@@ -144,6 +145,7 @@ export const cardSchema = z.object({
   /** The only run that can change this card. One that was told to stop stays here until it has saved its work. */
   runId: z.string().nullable(),
   lastRun: z.object({ attempt: z.number(), lane: z.string(), endedAt: z.number() }).nullable(),
+  terms: termsSchema.nullable().default(null),
   /** What was last ordered, until a run has done it. */
   unfinishedRequest: runRequestSchema.nullable().default(null),
   /** The gist of its last handoff for review, which its dependants and its parent are given. */
@@ -234,6 +236,7 @@ export function newCard({ repositoryId, issue }: CardId, now: number): Card {
     revision: 0,
     runId: null,
     lastRun: null,
+    terms: null,
     unfinishedRequest: null,
     result: null,
     gone: null,

@@ -161,6 +161,8 @@ export const jobResultSchema = z.object({
   leftOut: z.array(leftOutSchema).optional(),
   /** What the allow-list kept the step's programs from. */
   refusedHosts: z.array(refusedHostSchema).optional(),
+  /** The grants have changed since its run began, so its checks say nothing of how a later run's would end. */
+  hadEarlierGrants: z.boolean().optional(),
   /** The worker that ran the step, when it was not the coordinator. */
   worker: z.string().optional(),
 });

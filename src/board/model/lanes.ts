@@ -1,6 +1,7 @@
 import type { OperatorConfig } from "../../config/operator.ts";
 import type { RepositoryConfig } from "../../config/repository.ts";
 import { sameName } from "./column.ts";
+import { pendingSlot, type Run } from "./run.ts";
 
 /** Names that other tools gave the same lane. */
 const CODEX_ALIASES = ["codex-cli", "codex-worker", "openai-codex"];
@@ -38,4 +39,10 @@ export function routeToLane(operator: OperatorConfig, config: RepositoryConfig, 
 export function laneLimit(config: OperatorConfig, lane: string): number {
   const { dir, concurrency = 1 } = config.lanes[lane] ?? {};
   return dir === undefined ? concurrency : 1;
+}
+
+/** The lane that a run cannot go on without, if that has left the operator's file. */
+export function findRemovedLane(run: Run, config: OperatorConfig): string | undefined {
+  const wanted = pendingSlot(run)?.input;
+  return wanted?.optional ? undefined : wanted?.lanes.find((lane) => !Object.hasOwn(config.lanes, lane));
 }

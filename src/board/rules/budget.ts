@@ -7,9 +7,16 @@ import { measureSpend } from "../model/run.ts";
 import { blockedBy } from "../model/state.ts";
 import { addSpend, type Cap, findReachedCap, NO_SPEND, type Spend, subtractSpend } from "../model/usage.ts";
 
+/** A live run gains by a budget that is raised, and loses nothing by one that is lowered. */
+function getBudget({ state, terms }: Card, { budgets }: OperatorConfig): Spend {
+  const granted = state.kind === "running" && terms ? terms.budget : NO_SPEND;
+  const most = (cap: Cap): number => Math.max(granted[cap], budgets.card[cap]);
+  return { runs: most("runs"), time: most("time"), tokens: most("tokens"), dollars: most("dollars") };
+}
+
 /** What the card may still spend. Each time that a person lifts the budget, it is whole again. */
 export function getAllowance(card: Card, config: OperatorConfig): Spend {
-  return subtractSpend(addSpend(config.budgets.card, card.budget.spendAtReset), card.budget.spend);
+  return subtractSpend(addSpend(getBudget(card, config), card.budget.spendAtReset), card.budget.spend);
 }
 
 export function findSpentCap(card: Card, config: OperatorConfig, besides: Spend = NO_SPEND): Cap | null {

@@ -1,7 +1,7 @@
 import { type DecisionContext, getCatalogue } from "../decision/context.ts";
 import { dropQuestions, replyToQuestion } from "../decision/questions.ts";
 import { answerText, unansweredText, waitText } from "../messages/questions.ts";
-import { findLaneName, laneInLabel, laneNames, routeToLane } from "../model/lanes.ts";
+import { findLaneName, findRemovedLane, laneInLabel, laneNames, routeToLane } from "../model/lanes.ts";
 import { because, type Reason } from "../model/reason.ts";
 import { measureSpend, pendingSlot } from "../model/run.ts";
 import { addSpend, NO_SPEND } from "../model/usage.ts";
@@ -48,6 +48,8 @@ function findObstacle(context: DecisionContext): Reason | null {
   if (card.gone) return because("gone", { how: card.gone });
   const isAnswering = run?.endedAt === null && !run.stop;
   if (repository.configProblem && !isAnswering) return because("badConfig", { problem: repository.configProblem });
+  const lane = isAnswering && findRemovedLane(run, config);
+  if (lane) return because("unknownLane", { lane, known: laneNames(config) });
   // An answer that is paid for is still posted, and the run that gives it was counted when it started.
   if (isAnswering && !run.steps.some((step) => step.kind === "job" && !step.result)) return null;
   const cap = findSpentCap(card, config, isAnswering ? { ...measureSpend(run, now), runs: -1 } : NO_SPEND);

@@ -125,12 +125,14 @@ export function describeAgentWork(
   const continues = mode === "work" || mode === "ask";
   // A reviewer is told of the steers too, but only so as to judge the work by them.
   const steers = mode === "review" ? [] : listSteers(steps.run);
+  // A fallback may have been added to the operator's file since the run began.
+  const deadlines = inputs.laneSettings[lane] ?? inputs.laneSettings[author.requestedLane];
   return {
     kind: "agent",
     mode,
     task,
-    timeoutMs: inputs.laneSettings[lane]?.timeoutMs ?? 0,
-    idleTimeoutMs: inputs.laneSettings[lane]?.idleTimeoutMs ?? 0,
+    timeoutMs: deadlines?.timeoutMs ?? 0,
+    idleTimeoutMs: deadlines?.idleTimeoutMs ?? 0,
     resume: continues && conversation?.lane === lane ? { id: conversation.id, reported: conversation.reported } : null,
     ...(steers.length > 0 && {
       steers: steers.map(({ key }) => key),

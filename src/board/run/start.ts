@@ -9,6 +9,7 @@ import { findLaneName, laneNames } from "../model/lanes.ts";
 import { repositoryRefSchema } from "../model/repository.ts";
 import { leavesBranchAlone, PURPOSES, type RunRequest } from "../model/request.ts";
 import type { Conclusion, Run } from "../model/run.ts";
+import { readTerms } from "../model/terms.ts";
 import { addSpend, NO_SPEND } from "../model/usage.ts";
 import { isLanewayLabel } from "../orders/from-labels.ts";
 import { gatherPromptContext } from "../prompt/context.ts";
@@ -124,6 +125,7 @@ export function startRun(
       ...card,
       state: { kind: "running", next: null },
       runId,
+      terms: readTerms(config, repository.fullName),
       queue: null,
       revision: card.revision + 1,
       branch: PURPOSES[request.purpose].readsOnly

@@ -127,6 +127,11 @@ export class RemoteJob {
     }
   }
 
+  /** Ends a job that no worker has claimed, and that none ever will. */
+  withdraw(detail: string): void {
+    this.#options.onResult(createBareResult(this.job.work.kind === "agent" ? "misconfigured" : "interrupted", detail));
+  }
+
   async waitForStop(known: RemoteStopReason | null): Promise<RemoteStopReason | null> {
     if (this.#fence?.ending === known) {
       await once(this.#events, "stop", { signal: AbortSignal.timeout(STOP_POLL_MS) }).catch(() => {});

@@ -4,7 +4,7 @@ import type { Logger } from "pino";
 import { createBareResult, type Job, type JobResult } from "../../board/model/job.ts";
 import { clock } from "../../clock.ts";
 import type { OperatorConfig } from "../../config/operator.ts";
-import type { JobEnvironment, JobListener, RunLogs } from "../../lanes/index.ts";
+import { describeUnknownLane, type JobEnvironment, type JobListener, type RunLogs } from "../../lanes/index.ts";
 import { listRequiredWorkers, type RemoteStopReason } from "../shared/protocol.ts";
 import { RecordFolder } from "../shared/storage.ts";
 import type { JobQueue } from "./queue.ts";
@@ -158,6 +158,10 @@ export class RemoteRunner {
     if (worker === undefined && state === "unknown") void this.#queue.add(job);
     const hasLostLock = worker !== undefined && state !== undefined && state !== "active";
     if (hasLostLock && remote.isSilent) remote.stop("interrupted");
+    const { config } = this.#options;
+    if (worker === undefined && !Object.hasOwn(config.lanes, job.lane) && !this.serves(job.lane)) {
+      remote.withdraw(describeUnknownLane(job.lane, config));
+    }
     remote.noteMissingWorker(this.#queue.listWorkers());
     remote.giveUpIfOverdue();
   }

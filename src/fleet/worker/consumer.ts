@@ -41,6 +41,11 @@ export class LaneConsumer {
     this.#resumeShared();
   }
 
+  resize(concurrency: number): void {
+    for (const queue of [this.#slots, this.#shared, this.#own]) queue.concurrency = concurrency;
+    this.#resumeShared();
+  }
+
   /** Takes no more jobs, and keeps the locks of those that it has. */
   async pause(): Promise<void> {
     this.#isPaused = true;

@@ -36,7 +36,7 @@ interface WorkerRegistrationOptions {
   connection: Redis;
   coordinator: CoordinatorClient;
   worker: WorkerProfile;
-  consumers: LaneConsumer[];
+  consumers: ReadonlyMap<string, LaneConsumer>;
   log: Logger;
 }
 
@@ -62,6 +62,7 @@ export class WorkerRegistration {
   /** Tries to join, now and then every few seconds. */
   async start(): Promise<void> {
     await this.#join().catch((error: unknown) => this.#suspend(error));
+    clearTimeout(this.#timer);
     if (!this.#isClosed) this.#timer = setTimeout(() => this.start(), this.#problem === null ? REJOIN_MS : RETRY_MS);
   }
 
@@ -74,15 +75,19 @@ export class WorkerRegistration {
   async #join(): Promise<void> {
     const { connection, coordinator, worker, consumers, log } = this.#options;
     await coordinator.join(worker);
-    if (this.#isClosed || this.#listing !== null) return;
+    // The name carries the worker's lanes and grants, so it is listed anew when those change.
+    const name = formatWorkerName(worker);
+    const outdated = this.#listing;
+    if (this.#isClosed || outdated?.opts.name === name) return;
     if (this.#problem !== null) log.info("Reached the coordinator");
     this.#problem = null;
 
-    const options = { connection, ...QUEUE_OPTIONS, name: formatWorkerName(worker), skipStalledCheck: true };
+    const options = { connection, ...QUEUE_OPTIONS, name, skipStalledCheck: true };
     this.#listing = new Worker(WORKERS_QUEUE, async () => {}, options);
     this.#listing.on("error", (error) => log.debug({ err: error }, "A call to Redis failed"));
-    for (const consumer of consumers) consumer.resume();
+    for (const lane of worker.lanes) consumers.get(lane)?.resume();
     await limitWait(this.#listing.waitUntilReady());
+    if (outdated) await limitWait(outdated.close(true));
     // Now the coordinator can find this worker, and any other that took its name at the same moment.
     await coordinator.join(worker);
   }
@@ -97,7 +102,9 @@ export class WorkerRegistration {
   async #unlist(): Promise<void> {
     const closed = this.#listing?.close(true);
     this.#listing = null;
-    await limitWait(Promise.allSettled([closed, ...this.#options.consumers.map((consumer) => consumer.pause())]));
+    await limitWait(
+      Promise.allSettled([closed, ...[...this.#options.consumers.values()].map((consumer) => consumer.pause())]),
+    );
   }
 }
 

@@ -7,6 +7,7 @@ import { digestGrants, type LocalRunner } from "../../lanes/index.ts";
 import type { Secrets } from "../../secrets.ts";
 import type { Bundles, Clones, Workspaces } from "../../worktrees/index.ts";
 import { checkCoordinatorUrl, checkRedisUrl, checkWorkerToken } from "../shared/credentials.ts";
+import type { WorkerProfile } from "../shared/protocol.ts";
 import { connectRedis, limitWait } from "../shared/redis.ts";
 import { RecordFolder, TempBundles } from "../shared/storage.ts";
 import { jobRecordSchema } from "./claimed-job.ts";
@@ -39,6 +40,8 @@ interface FleetWorkerOptions {
 }
 
 export interface FleetWorker {
+  /** Follows a change to its config. */
+  takeSettings(): void;
   /** Interrupts the steps that are running, and resolves once their work has left the machine or been saved on it. */
   close(): Promise<void>;
 }
@@ -50,7 +53,7 @@ export async function joinFleet(options: FleetWorkerOptions): Promise<FleetWorke
   const token = checkWorkerToken(variables.LANEWAY_WORKER_TOKEN, secrets);
   const coordinator = new CoordinatorClient(address, token, clockKeeper);
   const identity = loadIdentity(config.dataDir, options.name);
-  const worker = { ...identity, lanes: Object.keys(config.lanes), grants: digestGrants(config) };
+  const worker = { ...identity, ...describeOffer(config) };
   if (worker.lanes.length === 0)
     throw new ConfigError("This worker has no lanes. Name them under `lanes` in its file.");
 
@@ -63,13 +66,25 @@ export async function joinFleet(options: FleetWorkerOptions): Promise<FleetWorke
 
   const connection = await connectRedis(redisUrl, log);
   const run = (jobId: string): Promise<void> => jobs.run(jobId, services);
-  const consumers = Object.entries(config.lanes).map(
-    ([lane, { concurrency }]) => new LaneConsumer({ connection, worker: worker.name, lane, concurrency, run, log }),
-  );
+  const consumers = new Map<string, LaneConsumer>();
   const registration = new WorkerRegistration({ connection, coordinator, worker, consumers, log });
 
+  /** A removed lane keeps its consumer, which holds the locks of the jobs that are still running. */
+  function syncLanes(): void {
+    Object.assign(worker, describeOffer(config));
+    for (const [lane, consumer] of consumers) if (!worker.lanes.includes(lane)) void consumer.pause();
+    for (const [lane, { concurrency }] of Object.entries(config.lanes)) {
+      const consumer = consumers.get(lane);
+      if (consumer) consumer.resize(concurrency);
+      else consumers.set(lane, new LaneConsumer({ connection, worker: worker.name, lane, concurrency, run, log }));
+    }
+  }
+
   async function disconnect(): Promise<void> {
-    await Promise.allSettled([coordinator.leave(worker), ...consumers.map((consumer) => limitWait(consumer.close()))]);
+    await Promise.allSettled([
+      coordinator.leave(worker),
+      ...[...consumers.values()].map((consumer) => limitWait(consumer.close())),
+    ]);
     connection.disconnect();
   }
 
@@ -82,6 +97,7 @@ export async function joinFleet(options: FleetWorkerOptions): Promise<FleetWorke
       .catch((error: unknown) => log.warn({ err: error }, "Could not tidy the worktrees"));
   }
 
+  syncLanes();
   await registration.check().catch(async (error: unknown) => {
     await disconnect();
     throw error;
@@ -94,6 +110,10 @@ export async function joinFleet(options: FleetWorkerOptions): Promise<FleetWorke
   log.info({ worker: worker.name, lanes: worker.lanes }, "Waiting for jobs");
 
   return {
+    takeSettings(): void {
+      syncLanes();
+      void registration.start();
+    },
     async close(): Promise<void> {
       clearInterval(pruning);
       void registration.close();
@@ -102,4 +122,8 @@ export async function joinFleet(options: FleetWorkerOptions): Promise<FleetWorke
       await disconnect();
     },
   };
+}
+
+function describeOffer(config: OperatorConfig): Pick<WorkerProfile, "lanes" | "grants"> {
+  return { lanes: Object.keys(config.lanes), grants: digestGrants(config) };
 }

@@ -64,6 +64,12 @@ export interface OpenJob extends JobContext {
   workspace: OpenWorkspace;
 }
 
+/** The same services with the settings as they are now, which no reload will change. */
+export function fixSettings(services: RunnerServices): RunnerServices {
+  const config = { ...services.config };
+  return { ...services, config, env: { ...services.env }, workspaces: services.workspaces.withConfig(config) };
+}
+
 export function getJobsFolder(config: OperatorConfig): string {
   return join(config.dataDir, "steps");
 }

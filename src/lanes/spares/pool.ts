@@ -6,7 +6,7 @@ import { messageOf } from "../../errors.ts";
 import { abortable, Locks } from "../../locks.ts";
 import { canShareInstalls, hasDiskRoom, hashSettings, type OpenWorkspace } from "../../worktrees/index.ts";
 import { knowsBaseHosts } from "../job/base-hosts.ts";
-import type { JobContext, RunnerServices } from "../job/context.ts";
+import { fixSettings, type JobContext, type RunnerServices } from "../job/context.ts";
 import type { WorkspaceSupply } from "../job/run.ts";
 import { PrepareError } from "../job/shell.ts";
 import { type BuildOrder, buildSpare, type SpareSource, tryBase } from "./build.ts";
@@ -219,12 +219,13 @@ export class SparePool implements WorkspaceSupply {
       const readers = new Set([runId, ...[...state.waiting].map(({ job }) => job.runId)]);
       for (const reader of readers) this.#services.logs.append(reader, text);
     };
-    const services = { ...this.#services, logs: { append } };
+    const services = { ...fixSettings(this.#services), logs: { append } };
     try {
       if (this.#isCopy(order)) await this.#inventory.addCopy(order, commit, signal);
       else await this.#inventory.add(repository.id, (draft) => buildSpare(services, order, draft, signal));
     } catch (error) {
-      state.failure = { settings: this.#hash(order), commit, at: clock.now(), error };
+      const settings = hashSettings(services.config, repository, order.install);
+      state.failure = { settings, commit, at: clock.now(), error };
       throw error;
     }
   }

@@ -30,13 +30,13 @@ import { withCloneRepair } from "./repair.ts";
 export class Clones {
   constructor(
     private readonly cloneOf: CloneFinder,
-    private readonly signing: OperatorConfig["signing"],
+    private readonly config: Pick<OperatorConfig, "signing">,
     private readonly secrets: Secrets,
   ) {}
 
   /** The same clones. Once the signal aborts, each call ends its git processes and rejects with the signal's reason. */
   withSignal(signal: AbortSignal): Clones {
-    return new Clones((repositoryId) => this.cloneOf(repositoryId).withSignal(signal), this.signing, this.secrets);
+    return new Clones((repositoryId) => this.cloneOf(repositoryId).withSignal(signal), this.config, this.secrets);
   }
 
   /** Fetches the branches and gives each one's tip, or null where the remote has no such branch. */
@@ -59,8 +59,8 @@ export class Clones {
 
   /** Makes the one clean commit that publishes a checkpoint, and keeps it on a private ref. */
   createCommit(repositoryId: number, request: CommitRequest): Promise<CommitResult> {
-    const { signing, secrets } = this;
-    return this.inClone(repositoryId, (clone) => createCommit(clone, request, { signing, secrets }));
+    const { config, secrets } = this;
+    return this.inClone(repositoryId, (clone) => createCommit(clone, request, { signing: config.signing, secrets }));
   }
 
   /** Moves the branch forward from `expected` (null: it must not exist). A branch that has the commit is `pushed`. */

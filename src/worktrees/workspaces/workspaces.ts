@@ -37,13 +37,18 @@ export async function hasDiskRoom(
 /** The folders that jobs work in. A call that is given a signal ends its git processes and rejects when that aborts. */
 export class Workspaces {
   readonly spares: Spares;
-  private readonly locks = new Locks();
 
   constructor(
     private readonly cloneOf: CloneFinder,
     private readonly config: OperatorConfig,
+    private readonly locks: Locks = new Locks(),
   ) {
     this.spares = new Spares(cloneOf, config);
+  }
+
+  /** The same workspaces, with other grants and lanes. */
+  withConfig(config: OperatorConfig): Workspaces {
+    return new Workspaces(this.cloneOf, config, this.locks);
   }
 
   path(workspace: WorkspaceRef): string {
