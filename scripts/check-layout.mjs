@@ -64,7 +64,10 @@ function findWallClocks(modules) {
   return modules
     .filter(({ source }) => !/^src\/(clock\.ts|config\/|simulator\/)/.test(source))
     .filter(({ source }) => /\bDate\.now\b|\bnew Date\(\)/.test(readFileSync(source, "utf8")))
-    .map(({ source }) => `${source} reads the machine's clock, which can jump. Use clock.now() from src/clock.ts.`);
+    .map(
+      ({ source }) =>
+        `${source} reads the machine's clock, which can jump. Use clock.now(), or clock.machine() for a file's date.`,
+    );
 }
 
 const { output } = await cruise(["src"], { ...config.options, ruleSet: config, validate: true });

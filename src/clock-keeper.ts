@@ -3,11 +3,11 @@ import { type Clock, clock as processClock } from "./clock.ts";
 
 const CHECK_MS = 1000;
 /** A `Date` header gives whole seconds, and the servers behind one address differ a little. */
-const HEADER_SLACK_MS = 1000;
+const HEADER_SLACK_MS = 2000;
 /** GitHub refuses a JWT that was signed by a clock which is further ahead than this. */
 const HARMLESS_SKEW_MS = 30_000;
 
-const UNITS = { day: 86_400_000, hour: 3_600_000, minute: 60_000, second: 1000 };
+const UNITS = { day: 86_400_000, hour: 3_600_000, minute: 60_000 };
 
 export const CLOCK_FIX = "Set the clock, and switch on the system's time synchronisation (NTP).";
 
@@ -15,7 +15,7 @@ export const CLOCK_FIX = "Set the clock, and switch on the system's time synchro
 export type TimeSource = "GitHub" | "the coordinator";
 
 function formatSpan(ms: number): string {
-  const [unit, size] = Object.entries(UNITS).find(([, each]) => ms >= 1.5 * each) ?? ["second", UNITS.second];
+  const [unit, size] = Object.entries(UNITS).find(([, each]) => ms >= 1.5 * each) ?? ["second", 1000];
   return (ms / size).toLocaleString("en-US", { style: "unit", unit, unitDisplay: "long", maximumFractionDigits: 0 });
 }
 
@@ -48,12 +48,11 @@ export class ClockKeeper {
   takeDate(header: string | null, tookMs: number): void {
     const date = Date.parse(header ?? "");
     if (Number.isNaN(date) || this.#isClosed) return;
-    const fits = (time: number): boolean =>
-      time >= date - HEADER_SLACK_MS && time <= date + UNITS.second + tookMs + HEADER_SLACK_MS;
+    const fits = (time: number): boolean => time >= date && time <= date + tookMs + HEADER_SLACK_MS;
     this.isConfirmed = true;
     if (fits(this.clock.now())) return;
-    // The machine's clock is the more exact, where it is right.
-    this.clock.set(fits(this.clock.machine()) ? this.clock.machine() : date + UNITS.second / 2);
+    // The machine's clock is the more exact, where it is right. Otherwise later replies make up the lost fraction.
+    this.clock.set(fits(this.clock.machine()) ? this.clock.machine() : date);
     this.#report();
   }
 

@@ -17,6 +17,7 @@ import { LiveSettings } from "./settings.ts";
 import { HeldStore } from "./store/held-store.ts";
 import { openStore, type Store } from "./store/index.ts";
 import { holdDataFolder } from "./store/lock.ts";
+import { keepSavingClock } from "./store/saved-clock.ts";
 import { createWorktrees } from "./worktrees/index.ts";
 
 export interface Settings {
@@ -78,7 +79,7 @@ export default async function laneway(app: Probot, settings: Settings): Promise<
     const writeHistory = store.writeLog.bind(store);
     const onDate = clockKeeper.takeDate.bind(clockKeeper);
     const github = await connectGitHub({ probot: app, config, secrets, projectsToken, writeHistory, onDate });
-    closers.push(() => github.close());
+    closers.push(() => github.close(), keepSavingClock(config.dataDir, environment.apiUrl));
     const gitTokens = github.gitTokens.bind(github);
     const { clones, workspaces, bundles } = createWorktrees({ config, tokens: gitTokens, secrets });
 

@@ -48,7 +48,10 @@ test.for([YEAR, -YEAR, 5 * MINUTE, -10_000])("a clock that starts %i ms off is s
   jump(ms);
   const { clock, keeper, lines } = keepClock();
   keeper.takeDate(header(TRUE_TIME), 100);
-  expect(Math.abs(clock.now() - TRUE_TIME)).toBeLessThanOrEqual(500);
+  expect(clock.now()).toBe(TRUE_TIME - 250);
+  vi.advanceTimersByTime(750);
+  keeper.takeDate(header(TRUE_TIME + 750), 100);
+  expect(clock.now()).toBe(TRUE_TIME + 750);
   expect(lines).toHaveLength(Math.abs(ms) > MINUTE ? 1 : 0);
 });
 
@@ -56,7 +59,7 @@ test("a header's whole seconds, a slow reply and a missing date leave a right cl
   const { clock, keeper } = keepClock();
   for (const date of [null, "soon"]) keeper.takeDate(date, 0);
   expect(keeper.isConfirmed).toBe(false);
-  keeper.takeDate(header(TRUE_TIME + 800), 0);
+  keeper.takeDate(header(TRUE_TIME - 800), 0);
   keeper.takeDate(header(TRUE_TIME - 20_000), 20_000);
   expect([clock.now(), keeper.isConfirmed]).toEqual([TRUE_TIME, true]);
 });

@@ -90,6 +90,6 @@ test("two exported types of one name fail, and so does reading the machine's clo
     exitCode: 1,
     stdout:
       "The type Job is exported by src/board/a.ts and src/lanes/a.ts. Rename one.\n" +
-      "src/lanes/a.ts reads the machine's clock, which can jump. Use clock.now() from src/clock.ts.",
+      "src/lanes/a.ts reads the machine's clock, which can jump. Use clock.now(), or clock.machine() for a file's date.",
   });
 });

@@ -1,6 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 import { Card } from "./card.js";
 import { CARD_CHECKS, fatesOfFiles } from "./checks.js";
+import { jumpClocks, listFalseDurations } from "./clock.js";
 import { gatherEvidence, listLeftovers } from "./evidence.js";
 import { causeMishaps } from "./mishaps.js";
 import { deal, randomStream } from "./random.js";
@@ -20,7 +21,8 @@ export async function runChaos(site, options) {
   const cards = [];
   const over = new AbortController();
   site.misbehave();
-  const [mishaps, [unopened]] = await Promise.all([
+  const [clockJumps, mishaps, [unopened]] = await Promise.all([
+    jumpClocks(site, options, over.signal),
     causeMishaps(site, cards, options, over.signal),
     Promise.all([tellSchedule(site, cards, options), tellStories(site, cards, options)]).finally(() => over.abort()),
   ]);
@@ -38,6 +40,7 @@ export async function runChaos(site, options) {
   for (const [promise, check] of Object.entries(CARD_CHECKS))
     breaches[promise] = evidence.flatMap((each) => check(each).map((breach) => `${each.card.name}: ${breach}`));
   breaches["a schedule had one issue at a time"] = [...unopened, ...(await listSurplusIssues(site))];
+  breaches["no run has a false duration"] = await listFalseDurations(cards, seconds);
   breaches["a further sweep writes nothing"] = await sweepAgain(site, cards, patience);
   breaches["no half-made spare is left"] = [site.app, ...site.workers].flatMap((service) =>
     site.allRepositories.flatMap((repository) => listLeftovers(service, repository)),
@@ -46,7 +49,7 @@ export async function runChaos(site, options) {
   breaches["no fault was logged"] = site.app.errors();
 
   const { seed, workers } = options;
-  return { seed, cards: cards.length, workers, seconds, mishaps, ...figuresOf(evidence, storm), breaches };
+  return { seed, cards: cards.length, workers, seconds, mishaps, clockJumps, ...figuresOf(evidence, storm), breaches };
 }
 
 async function tellStories(site, cards, { seed, cards: count, first, patience }) {

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { freePort } from "../rig/free-port.js";
+import { movableClock } from "./clock.js";
 import { Project } from "./project.js";
 import { Service } from "./service.js";
 
@@ -192,6 +193,6 @@ export class Site {
     mkdirSync(folder);
     writeFileSync(join(folder, "laneway.yml"), JSON.stringify(operator, null, 2));
     const command = [process.execPath, join(this.dist, "cli/main.js"), ...args];
-    return new Service({ name, folder, command, env, readyText });
+    return new Service({ name, folder, command, env: { ...env, ...movableClock(folder) }, readyText });
   }
 }

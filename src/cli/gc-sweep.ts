@@ -5,6 +5,7 @@ import type { Card } from "../board/model/card.ts";
 import { workspaceFolder } from "../board/model/job.ts";
 import type { RetentionReason } from "../board/model/retention.ts";
 import { clock } from "../clock.ts";
+import { describeSkew } from "../clock-keeper.ts";
 import type { OperatorConfig } from "../config/operator.ts";
 import {
   type CleanupNeeds,
@@ -13,10 +14,12 @@ import {
   reclaim,
   type WorkspaceFinding,
 } from "../coordinator/cleanup.ts";
+import { formatMoment } from "../reports/figures.ts";
 import { cardNamer, reference } from "../reports/names.ts";
 import { listSpares, type SpareEntry } from "../reports/workspaces.ts";
 import type { Store } from "../store/index.ts";
 import { tryLockingDataFolder } from "../store/lock.ts";
+import { findServerTime, readSavedClock } from "../store/saved-clock.ts";
 import { filesIn, localWorkspaces } from "./workspace-folder.ts";
 
 /** How long a running server gets to reclaim what is due. */
@@ -35,6 +38,7 @@ export interface Swept {
 
 /** Only the holder of the data folder deletes, so that no removal can meet a run that is starting. */
 export async function sweepWorkspaces(store: Store, config: OperatorConfig, dryRun: boolean): Promise<Swept[]> {
+  await confirmTime(config);
   const needs = { store, config, workspaces: localWorkspaces(config) };
   const release = dryRun ? null : tryLockingDataFolder(config.dataDir);
   const deadline = performance.now() + SERVER_PATIENCE_MS;
@@ -49,6 +53,20 @@ export async function sweepWorkspaces(store: Store, config: OperatorConfig, dryR
   } finally {
     release?.();
   }
+}
+
+/** With no server to give the time, the machine's word is not enough to delete by. */
+async function confirmTime({ dataDir }: OperatorConfig): Promise<void> {
+  const saved = readSavedClock(dataDir);
+  if (!saved || findServerTime(saved) !== null) return;
+  (await import("../proxy.ts")).useProxyVariables();
+  const time = await (await import("../setup/server.ts")).readGitHubTime(saved.apiUrl);
+  clock.set(time ?? saved.at);
+  const problem =
+    time === null
+      ? `GitHub did not confirm the date, so only what was due when Laneway last ran (${formatMoment(saved.at)}) is deleted.`
+      : describeSkew(clock.skew());
+  if (problem) console.error(problem);
 }
 
 async function sweepSpares({ store, config, workspaces }: CleanupNeeds, mayDelete: boolean): Promise<Swept[]> {

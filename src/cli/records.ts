@@ -1,4 +1,5 @@
 import type { Card } from "../board/model/card.ts";
+import { clock } from "../clock.ts";
 import { findLaneName, laneNames } from "../board/model/lanes.ts";
 import type { Repository } from "../board/model/repository.ts";
 import { loadOperatorConfig } from "../config/load.ts";
@@ -7,6 +8,7 @@ import { findStrandedSettings } from "../config/running.ts";
 import { suggestion } from "../config/suggest.ts";
 import { listProblems } from "../reports/problems.ts";
 import { openStore, type Store } from "../store/index.ts";
+import { findServerTime, readSavedClock } from "../store/saved-clock.ts";
 import type { CardArgument, ConfigOptions } from "./options.ts";
 
 // The daily commands work on the store itself, so it makes no difference whether the server is running.
@@ -16,6 +18,8 @@ export async function withStore<Result>(
   work: (store: Store, config: OperatorConfig) => Result | Promise<Result>,
 ): Promise<Result> {
   const config = findStrandedSettings(options.config)?.config ?? loadOperatorConfig(options.config);
+  const saved = readSavedClock(config.dataDir);
+  if (saved) clock.set(findServerTime(saved));
   const store = openStore(config.dataDir);
   try {
     store.check();

@@ -1,6 +1,7 @@
 import { createAppAuth } from "@octokit/auth-app";
 import { Octokit } from "@octokit/rest";
 import { messageOf } from "../errors.ts";
+import { createJwtSigner } from "../github/jwt.ts";
 
 /** A person is waiting at the terminal, so a server that says nothing is given up on. */
 const REQUEST_TIMEOUT_MS = 20_000;
@@ -33,7 +34,7 @@ export function personalClient(apiUrl: string, token?: string): Octokit {
 
 /** The App itself, or one of its installations. */
 export function appClient({ apiUrl, appId, privateKey }: AppIdentity, installationId?: number): Octokit {
-  const auth = installationId === undefined ? { appId, privateKey } : { appId, privateKey, installationId };
+  const auth = { appId, createJwt: createJwtSigner(privateKey), ...(installationId && { installationId }) };
   return connect(apiUrl, { authStrategy: createAppAuth, auth });
 }
 
@@ -56,7 +57,9 @@ export function explainRefusal(error: unknown, { apiUrl, appId }: AppIdentity): 
   if (statusOf(error) !== 401 && statusOf(error) !== 404) {
     return {
       message: `${apiUrl} cannot be reached: ${messageOf(error)}`,
-      fix: "Check the network and GITHUB_API_URL.",
+      fix: /certificate (has expired|is not yet valid)/.test(messageOf(error))
+        ? "Check this machine's clock: a wrong date makes a good certificate look out of date."
+        : "Check the network and GITHUB_API_URL.",
     };
   }
   return {

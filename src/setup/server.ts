@@ -5,15 +5,24 @@ import { personalClient } from "./clients.ts";
 /** The first Enterprise Server whose schema has `closedByPullRequestsReferences`, which a card's query reads. */
 export const OLDEST_SERVER = "3.16";
 
-const versioned = z.object({ headers: z.object({ "x-github-enterprise-version": z.string() }) });
+const withHeaders = z.object({ headers: z.record(z.string(), z.string()) });
 
 /** Null for anything but Enterprise Server. One in private mode refuses the request, but still gives its version. */
 export async function readServerVersion(apiUrl: string): Promise<string | null> {
   if (apiUrl === PUBLIC_API_URL) return null;
+  return readHeader(apiUrl, "x-github-enterprise-version");
+}
+
+/** Null where GitHub does not answer. */
+export async function readGitHubTime(apiUrl: string): Promise<number | null> {
+  return Date.parse((await readHeader(apiUrl, "date")) ?? "") || null;
+}
+
+async function readHeader(apiUrl: string, name: string): Promise<string | null> {
   const reply: unknown = await personalClient(apiUrl)
     .request("GET /meta")
     .catch((error: { response?: unknown }) => error.response);
-  return versioned.safeParse(reply).data?.headers["x-github-enterprise-version"] ?? null;
+  return withHeaders.safeParse(reply).data?.headers[name] ?? null;
 }
 
 export function isOlder(version: string, than: string): boolean {

@@ -55,11 +55,15 @@ describe("a card", () => {
     ]);
   });
 
-  test("pages a long timeline back, as far as the latest thousand entries", async () => {
+  test("pages a long timeline back to the status comment, and keeps the latest thousand of others' comments", async () => {
     const { number } = await hub.issue();
-    for (let count = 1; count <= 1005; count += 1) hub.world.replyByEmail(number, `${count}`);
-    const { timeline } = (await hub.read(number)).issue;
-    expect(timeline.map(({ body }) => Number(body))).toEqual(Array.from({ length: 1000 }, (_, index) => index + 6));
+    const status = "<!-- laneway:status -->";
+    await hub.write({ type: "comment", number, marker: status, body: status });
+    await hub.write({ type: "add-label", number, label: "board:ready" });
+    for (let count = 1; count <= 1055; count += 1) hub.world.replyByEmail(number, `${count}`);
+    const [first, second, ...rest] = (await hub.read(number)).issue.timeline;
+    expect([first.body, second.label]).toEqual([status, "board:ready"]);
+    expect(rest.map(({ body }) => Number(body))).toEqual(Array.from({ length: 1000 }, (_, index) => index + 56));
   });
 
   test("has its pull request's feedback and CI, without Laneway's own check", async () => {

@@ -3,15 +3,15 @@ import type { IssueState, IssueView, Revision } from "../../board/model/snapshot
 import type { AppBot, RepositoryApi } from "../transport/repository-api.ts";
 import { time } from "../transport/request.ts";
 import { ACTOR, actorNode, toActor } from "./accounts.ts";
-import { readAllPages, visibleNodesOf } from "./pages.ts";
+import { visibleNodesOf } from "./pages.ts";
 import {
   earlierIssueEvents,
   fullId,
   issueTimeline,
   LABELS,
   labelNames,
+  readTimeline,
   revisionNode,
-  toEvent,
   toRevisionText,
 } from "./timeline.ts";
 
@@ -77,8 +77,8 @@ export function toRevisions(
   return [{ editor: toActor(author, self), at: createdAt, body: null }, ...latest];
 }
 
-export async function toIssue({ client, self }: RepositoryApi, node: IssueNode): Promise<IssueView> {
-  const timeline = await readAllPages(client, earlierIssueEvents, { id: node.id }, node.timelineItems);
+export async function toIssue(api: RepositoryApi, node: IssueNode): Promise<IssueView> {
+  const { self } = api;
   return {
     nodeId: node.id,
     id: node.fullDatabaseId,
@@ -91,7 +91,7 @@ export async function toIssue({ client, self }: RepositoryApi, node: IssueNode):
     updatedAt: node.updatedAt,
     state: toIssueState(node.state, node.stateReason),
     labels: node.labels,
-    timeline: timeline.map((event) => toEvent(event, self)),
+    timeline: await readTimeline(api, earlierIssueEvents, node),
     revisions: toRevisions(node, self),
     ...(node.parent && { parent: { repository: node.parent.repository.nameWithOwner, number: node.parent.number } }),
     linkedPullRequests: node.closedByPullRequestsReferences

@@ -3,7 +3,7 @@ import type { Client, GraphqlOperation } from "../transport/client.ts";
 import { PAGE_SIZE, type RequestParams } from "../transport/request.ts";
 
 /** Of each list on a card (events, comments, reviews, threads, checks) the latest thousand entries are read. */
-const MAX_ENTRIES = 1000;
+export const MAX_ENTRIES = 1000;
 
 export interface GraphqlPage<T> {
   nodes: T[];
@@ -55,20 +55,25 @@ export function buildEarlierQuery<T>(
   };
 }
 
-/** The last page with the ones before it, oldest first. It costs nothing where there is only the one. */
+/**
+ * The last page with the ones before it, oldest first. It costs nothing where there is only the one. With `isNeeded`,
+ * it reads as far past the limit as it takes to find such an entry, and gives all that it read.
+ */
 export async function readAllPages<T>(
   client: Client,
   earlier: GraphqlOperation<GraphqlPage<T>>,
   owner: RequestParams,
   last: GraphqlPage<T>,
+  isNeeded?: (entry: T) => boolean,
 ): Promise<T[]> {
   const entries = [...last.nodes];
   let oldest = last;
-  while (oldest.pageInfo.hasPreviousPage && entries.length < MAX_ENTRIES) {
+  const hasEnough = (): boolean => entries.length >= MAX_ENTRIES && (!isNeeded || entries.some(isNeeded));
+  while (oldest.pageInfo.hasPreviousPage && !hasEnough()) {
     oldest = await client.graphql(earlier, { ...owner, before: oldest.pageInfo.startCursor });
     entries.unshift(...oldest.nodes);
   }
-  return entries.slice(-MAX_ENTRIES);
+  return isNeeded ? entries : entries.slice(-MAX_ENTRIES);
 }
 
 export function nodesOf<T>(node: z.ZodType<T>): z.ZodType<T[]> {

@@ -6,7 +6,7 @@ import { ACTOR, actorNode, toActor } from "./accounts.ts";
 import { COMMIT, commitNode, readCi } from "./ci.ts";
 import { earlierReviews, earlierThreads, reviews, threads, toReviews, toThreads } from "./feedback.ts";
 import { readAllPages, visibleNodesOf } from "./pages.ts";
-import { earlierPullRequestEvents, LABELS, labelNames, pullRequestTimeline, toEvent } from "./timeline.ts";
+import { earlierPullRequestEvents, LABELS, labelNames, pullRequestTimeline, readTimeline } from "./timeline.ts";
 
 /** What changes with no trace in `updatedAt`, or may do so within its second. The probe asks for the same. */
 export const ACTIVITY = `
@@ -99,14 +99,13 @@ export async function toPullRequest(api: RepositoryApi, node: PullRequestNode): 
   const { client, self } = api;
   // Just after a push the list of commits can trail the head. The old head's results are not the new one's.
   const head = node.commits.find(({ commit }) => commit.oid === node.headRefOid)?.commit;
-  const [timeline, reviewNodes, threadNodes, ci, baseCi] = await Promise.all([
-    readAllPages(client, earlierPullRequestEvents, { id: node.id }, node.timelineItems),
+  const [events, reviewNodes, threadNodes, ci, baseCi] = await Promise.all([
+    readTimeline(api, earlierPullRequestEvents, node),
     readAllPages(client, earlierReviews, { id: node.id }, node.reviews),
     readAllPages(client, earlierThreads, { id: node.id }, node.reviewThreads),
     readCi(api, head),
     readCi(api, node.baseRef?.target),
   ]);
-  const events = timeline.map((event) => toEvent(event, self));
   return {
     nodeId: node.id,
     number: node.number,

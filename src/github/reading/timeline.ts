@@ -1,9 +1,11 @@
 import { z } from "zod";
+import { readMarker, STATUS_MARKER } from "../../board/messages/markers.ts";
 import type { IssueEvent, Post } from "../../board/model/snapshot.ts";
-import type { AppBot } from "../transport/repository-api.ts";
+import type { GraphqlOperation } from "../transport/client.ts";
+import type { AppBot, RepositoryApi } from "../transport/repository-api.ts";
 import { time } from "../transport/request.ts";
 import { ACTOR, actorNode, toActor } from "./accounts.ts";
-import { buildEarlierQuery, definePagedField, nodesOf } from "./pages.ts";
+import { buildEarlierQuery, definePagedField, type GraphqlPage, MAX_ENTRIES, nodesOf, readAllPages } from "./pages.ts";
 
 /** Ids have outgrown GraphQL's `Int`, so the full ones come as strings. */
 export const fullId = z.union([z.int(), z.string().regex(/^\d+$/).transform(Number)]);
@@ -71,6 +73,8 @@ const eventNode = z.discriminatedUnion("__typename", [
   postNode.extend({ __typename: z.literal("IssueComment") }),
 ]);
 
+type EventNode = z.infer<typeof eventNode>;
+
 const SHARED_EVENTS = `__typename
   ... on LabeledEvent { ${EVENT_FIELDS} label { name } }
   ... on UnlabeledEvent { ${EVENT_FIELDS} label { name } }
@@ -105,7 +109,26 @@ export const pullRequestTimeline = definePagedField({
 export const earlierIssueEvents = buildEarlierQuery("Issue", issueTimeline);
 export const earlierPullRequestEvents = buildEarlierQuery("PullRequest", pullRequestTimeline);
 
-export function toEvent(node: z.infer<typeof eventNode>, self: AppBot): IssueEvent {
+/**
+ * A timeline, read back at least as far as the status comment, which alone says what has been done if the store is
+ * lost. Before the latest thousand entries, other people's comments are left out.
+ */
+export async function readTimeline(
+  { client, self }: RepositoryApi,
+  earlier: GraphqlOperation<GraphqlPage<EventNode>>,
+  { id, timelineItems }: { id: string; timelineItems: GraphqlPage<EventNode> },
+): Promise<IssueEvent[]> {
+  const isStatus = (node: EventNode): boolean =>
+    node.__typename === "IssueComment" && readMarker(toPost(node, self)) === STATUS_MARKER;
+  const nodes = await readAllPages(client, earlier, { id }, timelineItems, isStatus);
+  return nodes
+    .map((node) => toEvent(node, self))
+    .filter(
+      (event, index) => index >= nodes.length - MAX_ENTRIES || event.type !== "comment" || event.author.kind === "self",
+    );
+}
+
+export function toEvent(node: EventNode, self: AppBot): IssueEvent {
   if (node.__typename === "IssueComment") return { type: "comment", ...toPost(node, self) };
   const common = { key: node.id, actor: toActor(node.actor, self), at: node.createdAt };
   switch (node.__typename) {

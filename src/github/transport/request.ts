@@ -76,7 +76,7 @@ export function parse<T>(schema: z.ZodType<T>, data: unknown): T {
   throw new Error(`GitHub's reply was incomplete or malformed:\n${z.prettifyError(result.error)}`);
 }
 
-export function getHeader(reply: GitHubReply, name: string): string | null {
+export function getHeader(reply: Pick<GitHubReply, "headers">, name: string): string | null {
   return reply.headers[name]?.toString() ?? null;
 }
 
@@ -86,7 +86,7 @@ export function getNumericHeader(reply: GitHubReply, name: string): number | nul
 }
 
 /** GitHub's clock, to the second. A reply's timestamps are compared with this. */
-export function getServerTime(reply: GitHubReply): number {
+export function getServerTime(reply: Pick<GitHubReply, "headers">): number {
   return Date.parse(getHeader(reply, "date") ?? "") || clock.now();
 }
 

@@ -1,7 +1,10 @@
 import type { Octokit, RestEndpointMethodTypes } from "@octokit/rest";
+import { clock } from "../../clock.ts";
+import { CLOCK_FIX, describeSkew } from "../../clock-keeper.ts";
 import type { Environment } from "../../config/environment.ts";
 import { serves } from "../../config/operator.ts";
 import { messageOf } from "../../errors.ts";
+import { getServerTime } from "../../github/transport/request.ts";
 import { appClient, explainRefusal, siteOf } from "../clients.ts";
 import { readManifest } from "../manifest.ts";
 import type { Host } from "../ports.ts";
@@ -53,6 +56,11 @@ function eventsVerdict(app: App, settings: string, serverVersion: string | null)
 function serverVerdict(version: string): Verdict {
   const tooOld = describeOldServer(version);
   return tooOld === null ? ok(`Enterprise Server ${version}.`) : warning(tooOld, "Upgrade it: cards may fail there.");
+}
+
+function clockVerdict(skew: number): Verdict {
+  const problem = describeSkew(skew);
+  return problem === null ? ok("It agrees with GitHub's.") : warning(problem, CLOCK_FIX);
 }
 
 function secretVerdict(environment: Environment, settings: string): Verdict {
@@ -161,16 +169,19 @@ async function* examineApp(app: App, host: Host): AsyncGenerator<Finding> {
 export async function* examineGitHub(host: Host): AsyncGenerator<Finding> {
   const { environment } = host;
   let app: App;
+  let skew: number;
   try {
-    const { data } = await appClient(environment).apps.getAuthenticated();
+    const { data, headers } = await appClient(environment).apps.getAuthenticated();
     if (!data?.slug) throw new Error("The server at that address is not GitHub's API.");
     app = data;
+    skew = clock.machine() - getServerTime({ headers });
   } catch (error) {
     yield { check: "App key", status: "failed", ...explainRefusal(error, environment) };
     return;
   }
 
   yield { check: "App key", ...ok(`${environment.apiUrl} knows it as ${app.name}.`) };
+  yield { check: "clock", ...clockVerdict(skew) };
   try {
     yield* examineApp(app, host);
   } catch (error) {

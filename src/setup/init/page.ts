@@ -29,5 +29,11 @@ export function registrationPage(action: string, summary: Summary, manifest: Man
     <input type="hidden" name="manifest" value="${JSON.stringify(manifest)}">
     <button>Continue to GitHub</button>
   </form>
+  <script>
+    // A second click would drop the answer to the first, which has taken the App's name by then.
+    const button = document.querySelector("button");
+    addEventListener("submit", () => (button.disabled = true));
+    addEventListener("pageshow", () => (button.disabled = false));
+  </script>
 </html>`;
 }

@@ -31,6 +31,7 @@ test("the promises hold through kills and GitHub's faults", PATIENT, async () =>
   expect(result.exitCode).toBe(0);
   expect(result.mishaps["kill -9"]).toBeGreaterThan(0);
   expect(Object.keys(result.drags)).not.toEqual([]);
+  expect(result.clockJumps).toBeGreaterThan(0);
   expect(result.api.badGateways).toBeGreaterThan(0);
 });
 

@@ -1,4 +1,4 @@
-import { writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openStage } from "../../support/stage.ts";
@@ -12,15 +12,15 @@ test("a card is run once, measured truly and kept until its date, however the ma
   const stage = await openStage({ process: true, start: false, config: { github: { writeGap: "10ms" } } });
   const skewFile = join(stage.dir, "skew");
   stage.processEnv = { NODE_OPTIONS: `--import ${PRELOAD}`, CLOCK_SKEW_FILE: skewFile };
-  const logs = (text) => until(`the log to say "${text}"`, () => stage.log.includes(text));
   function jumpTo(skew, words) {
+    const logged = stage.log.length;
     writeFileSync(skewFile, `${skew}`);
-    return logs(`This machine's clock is ${words} GitHub's`);
+    return until(`the log to say "${words}"`, () => stage.log.includes(`clock is ${words} GitHub's`, logged));
   }
 
   writeFileSync(skewFile, `${-YEAR}`);
   await stage.start();
-  await logs("365 days behind GitHub's");
+  expect(stage.log).toContain("This machine's clock is 365 days behind GitHub's");
   const card = await stage.shop.issue({ lane: "coder", script: "hold; echo hello > greeting.txt" });
   await card.holding();
   await jumpTo(YEAR, "365 days ahead of");
@@ -40,5 +40,16 @@ test("a card is run once, measured truly and kept until its date, however the ma
   const notice = await card.replyWith(/\d{4}-\d\d-\d\d/);
   const told = Date.parse(/\d{4}-\d\d-\d\d/.exec(notice)[0]);
   expect(told).toBeGreaterThan(Date.now());
+
+  await jumpTo(YEAR, "365 days ahead of");
+  await card.say("/lane help");
+  await card.replyWith("/lane steer");
   await stage.stop();
+  writeFileSync(skewFile, `${2 * YEAR}`);
+  const [gc, doctor] = await Promise.all([stage.cli("gc"), stage.cli("doctor")]);
+  console.log(gc.all, doctor.all);
+  expect(gc.all).toContain("stays: kept until");
+  for (const { all } of [gc, doctor]) expect(all).toContain("This machine's clock is 730 days ahead of GitHub's");
+  expect(doctor.all).toContain("Repositories served: 1");
+  expect(existsSync(card.calls()[0].env.LANEWAY_WORKSPACE)).toBe(true);
 });
