@@ -1,7 +1,7 @@
 import type { Card } from "../board/model/card.ts";
-import { clock } from "../clock.ts";
 import { findLaneName, laneNames } from "../board/model/lanes.ts";
 import type { Repository } from "../board/model/repository.ts";
+import { clock } from "../clock.ts";
 import { loadOperatorConfig } from "../config/load.ts";
 import type { OperatorConfig } from "../config/operator.ts";
 import { findStrandedSettings } from "../config/running.ts";

@@ -1,4 +1,6 @@
 import { html } from "hono/html";
+import { clock } from "../../clock.ts";
+import { CLOCK_FIX, describeSkew } from "../../clock-keeper.ts";
 import { formatMoment, formatRelative } from "../../reports/figures.ts";
 import { describeHolds } from "../../reports/lanes.ts";
 import { listProblems } from "../../reports/problems.ts";
@@ -25,7 +27,9 @@ export function renderPage(page: Page, sources: Sources, now: number): Html {
     .all()
     .filter((repository) => repository.installed && repository.configProblem !== null)
     .map((repository) => `${repository.fullName} has an invalid config: ${repository.configProblem}`);
-  const notices = [...holds, ...brokenConfigs, ...describeProblems(store)].map(
+  const skew = describeSkew(clock.skew());
+  const wrongClock = skew === null ? [] : [`${skew} ${CLOCK_FIX}`];
+  const notices = [...holds, ...wrongClock, ...brokenConfigs, ...describeProblems(store)].map(
     (text) => html`<p class="notice">${text}</p>`,
   );
   const delay = describeDelay(sources, now);

@@ -1,6 +1,7 @@
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { readLiveAddress } from "../../../src/dashboard/address.ts";
 import { openStage } from "../../support/stage.ts";
 import { until } from "../../support/until.ts";
 
@@ -9,7 +10,8 @@ const MINUTE = 60_000;
 const YEAR = 365 * 24 * 60 * MINUTE;
 
 test("a card is run once, measured truly and kept until its date, however the machine's clock jumps", async () => {
-  const stage = await openStage({ process: true, start: false, config: { github: { writeGap: "10ms" } } });
+  const config = { dashboard: { enabled: true, port: 0 }, github: { writeGap: "10ms" } };
+  const stage = await openStage({ process: true, start: false, config });
   const skewFile = join(stage.dir, "skew");
   stage.processEnv = { NODE_OPTIONS: `--import ${PRELOAD}`, CLOCK_SKEW_FILE: skewFile };
   function jumpTo(skew, words) {
@@ -42,12 +44,12 @@ test("a card is run once, measured truly and kept until its date, however the ma
   expect(told).toBeGreaterThan(Date.now());
 
   await jumpTo(YEAR, "365 days ahead of");
-  await card.say("/lane help");
-  await card.replyWith("/lane steer");
+  const { url, token } = readLiveAddress(stage.dataDir);
+  const page = await fetch(url, { headers: { authorization: `Bearer ${token}` } });
+  expect(await page.text()).toContain("clock is 365 days ahead of GitHub");
   await stage.stop();
   writeFileSync(skewFile, `${2 * YEAR}`);
   const [gc, doctor] = await Promise.all([stage.cli("gc"), stage.cli("doctor")]);
-  console.log(gc.all, doctor.all);
   expect(gc.all).toContain("stays: kept until");
   for (const { all } of [gc, doctor]) expect(all).toContain("This machine's clock is 730 days ahead of GitHub's");
   expect(doctor.all).toContain("Repositories served: 1");

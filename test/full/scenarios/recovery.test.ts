@@ -148,25 +148,27 @@ describe("with the store", () => {
 
   test("deleted, no order runs again though a thousand comments have come since the status comment", async () => {
     const stage = await openStage();
-    const card = await stage.shop.issue({ lane: "coder" });
+    const card = await stage.shop.issue({ labels: ["board:backlog"] });
     function chat(count) {
       for (let each = 0; each < count; each += 1) stage.world.replyByEmail(card.number, "Any news?");
     }
-    await card.handsOff();
+    await card.says("Backlog");
     chat(30);
-    await card.say("/lane run");
-    await card.handsOff(2);
+    await card.say("/lane run coder");
+    await card.handsOff();
     await stage.stop();
-    stage.github.setFaults({ dropWebhooks: 1 });
+    stage.github.setWebhookUrl(undefined);
     chat(980);
     deleteStore(stage);
     await stage.start();
 
     const restored = await until("the card to be recognised", () =>
-      stage.inStore((store) => store.repositories.all().map(({ id }) => store.cards.get({ repositoryId: id, issue: 1 }))[0]),
+      stage.inStore(
+        (store) => store.repositories.all().map(({ id }) => store.cards.get({ repositoryId: id, issue: 1 }))[0],
+      ),
     );
     expect(restored).toMatchObject({ column: "review", state: { kind: "idle" }, pullRequest: { number: 2 } });
-    expect(card.calls()).toHaveLength(2);
+    expect(card.calls()).toHaveLength(1);
   });
 
   test("restored from a backup that was made mid-run, nothing is run or said again", async () => {

@@ -1,4 +1,4 @@
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { registerApp } from "../../../src/setup/init/registration.ts";
 import { startSimulator } from "../../../src/simulator/index.ts";
 import { folderWith } from "../../config/folder.ts";
@@ -9,13 +9,17 @@ test('a double click on "Continue to GitHub" gives one registration', async () =
   onTestFinished(() => Promise.all([browser.close(), simulator.close()]).then(() => {}));
   const page = await browser.newPage();
   const { apiUrl } = simulator.info;
-  const request = { apiUrl, serverVersion: null, name: "Twice", organization: "acme", webhookUrl: null, workflows: false };
-  let registered;
-  await page.goto(
-    await new Promise((onListening) => {
-      registered = registerApp(request, { port: 0, onListening, save() {} });
-    }),
-  );
+  const request = {
+    apiUrl,
+    serverVersion: null,
+    name: "Twice",
+    organization: "acme",
+    webhookUrl: null,
+    workflows: false,
+  };
+  const onListening = vi.fn();
+  const registered = registerApp(request, { port: 0, onListening, save() {} });
+  await page.goto(await vi.waitUntil(() => onListening.mock.lastCall?.[0], { timeout: 60_000 }));
 
   // GitHub's answer to the first click is still on its way at the second.
   let posts = 0;
