@@ -90,7 +90,7 @@ describe("laneway doctor", () => {
     await commitSettings(`defaultLane: codex\nproject: ${world.addProject({ columns: COLUMNS }).url}`);
 
     const lines = await doctor({ config: { egress: "allow-list" } });
-    expect(Object.keys(lines)).toHaveLength(18);
+    expect(Object.keys(lines)).toHaveLength(19);
     expect(Object.values(lines).filter((line) => !line.startsWith("ok"))).toEqual([
       expect.stringContaining("temp folder"),
     ]);
