@@ -15,6 +15,7 @@ const UNKNOWN_KEYS = 13_000;
 
 const LONGEST_HOLD_MS = 250;
 const CARD_TOTAL_MS = 10_000;
+const PATIENCE_MS = 600_000;
 const CONFIG_FILE = ".github/laneway.yml";
 
 /** The longest that the server's thread is held by large work, beside the same work at an ordinary size. */
@@ -58,7 +59,7 @@ async function reachesReview(laneway, repository, issue, runs = 1) {
     if (card?.column === "blocked") throw new Error(`The card is blocked: ${JSON.stringify(card.reason)}`);
     return card?.column === "review" && card.budget.spend.runs === runs;
   }
-  await laneway.program.until("the card to reach review", hasEnded, 200);
+  await laneway.program.until("the card to reach review", hasEnded, 200, PATIENCE_MS);
   await laneway.quiet();
   return laneway.store.cards.get(id);
 }

@@ -59,12 +59,12 @@ class Program {
   }
 
   /** Waits for the condition, unless the program ends first. */
-  until(what, condition, everyMs) {
+  until(what, condition, everyMs, patienceMs) {
     const whileAlive = () => {
       if (this.#ending) throw new Error(`${this.child.spawnargs.join(" ")}: ${this.#ending}\n${this.output}`);
       return condition();
     };
-    return until(what, whileAlive, everyMs);
+    return until(what, whileAlive, everyMs, patienceMs);
   }
 
   stop(signal = "SIGTERM") {
@@ -82,8 +82,8 @@ export async function withRig(measure) {
   }
 }
 
-export async function until(what, condition, everyMs = 50) {
-  for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(everyMs)) {
+export async function until(what, condition, everyMs = 50, patienceMs = PATIENCE_MS) {
+  for (const deadline = Date.now() + patienceMs; Date.now() < deadline; await sleep(everyMs)) {
     const result = await condition();
     if (result) return result;
   }

@@ -8,13 +8,18 @@ import { describeIssue, plainMessage } from "./wording.ts";
 /** Many times any real config, and small enough to refuse or parse at once. */
 const MAX_FILE_BYTES = 128 * 1024;
 
+/** Many times the keys that either file can have there. */
+const MAX_TOP_LEVEL_KEYS = 1000;
+
+/** Few problems are listed, and each takes a search for its line and for what was meant. */
+const MAX_DESCRIBED = 100;
+
 /** Room to share settings among many lanes, and none for aliases that multiply each other. */
 const MAX_ALIASES = 200;
 
 const QUOTE_IT = 'Check the indentation, and put quotes around a value that starts with a symbol or holds ": ".';
 
 const SYNTAX_ADVICE: Partial<Record<YAMLError["code"], string>> = {
-  DUPLICATE_KEY: "This key is set twice. Keep one of the two.",
   MULTIPLE_DOCS: 'A second document starts here. Remove the "---" line.',
   TAB_AS_INDENT: "YAML cannot be indented with tabs. Use spaces.",
   TAG_RESOLVE_FAILED: 'A value that starts with "!" needs quotes around it.',
@@ -42,6 +47,14 @@ function tooLarge(file: string): ConfigError {
   return new ConfigError(
     `${file}: The file is larger than ${MAX_FILE_BYTES / 1024} KB. Check that it is the right one.`,
   );
+}
+
+/** Counted without parsing, since parsing thousands of keys would hold up a running server. */
+function requireFewKeys(source: string, file: string): void {
+  const keys = source.match(/^[\w.-]+:(?=\s)/gm)?.length ?? 0;
+  if (keys <= MAX_TOP_LEVEL_KEYS) return;
+  const cause = `The file has ${keys} keys at its top level, far more than Laneway knows.`;
+  throw new ConfigError(`${file}: ${cause} Check that it is the right one.`);
 }
 
 /** Where the key is written, or else the nearest key above it that is. */
@@ -84,6 +97,22 @@ function syntaxFault(document: Document): Fault | null {
   return fault;
 }
 
+function repeatedKeyFault(document: Document): Fault | null {
+  const offsets: number[] = [];
+  visit(document, {
+    Map(_key, { items }): void {
+      const names = new Set<unknown>();
+      for (const { key } of items) {
+        if (!isScalar(key)) continue;
+        if (names.has(key.value)) offsets.push(key.range?.[0] ?? 0);
+        names.add(key.value);
+      }
+    },
+  });
+  const [offset] = offsets.sort((left, right) => left - right);
+  return offset === undefined ? null : { offset, message: "This key is set twice. Keep one of the two." };
+}
+
 /** Unquoted, `Fix #{number}` is the word `Fix` and a comment. */
 function cutTemplateFault(document: Document): Fault | null {
   let fault: Fault | null = null;
@@ -110,21 +139,24 @@ export function readDocument<Config>(text: string, file: string, format: FileFor
   if (new TextEncoder().encode(text).length > MAX_FILE_BYTES) throw tooLarge(file);
 
   const source = text.replace(/\r\n?/g, "\n");
+  requireFewKeys(source, file);
   const lineCounter = new LineCounter();
   // The failsafe schema leaves scalars as text, for `conform` to type.
   const document = parseDocument(source, {
     schema: "failsafe",
     customTags: ["null"],
     merge: true,
+    // Its own check compares every key with every other.
+    uniqueKeys: false,
     prettyErrors: false,
     logLevel: "error",
     lineCounter,
   });
 
-  function refusal(faults: Fault[]): ConfigError {
+  function refusal(faults: Fault[], undescribed = 0): ConfigError {
     const inOrder = faults.toSorted((left, right) => left.offset - right.offset);
     const lines = inOrder.map(({ offset, message }) => `${file}:${lineCounter.linePos(offset).line}: ${message}`);
-    return new ConfigError(listProblems(lines));
+    return new ConfigError(listProblems(lines, undescribed));
   }
 
   function locate({ path, message }: Problem): Fault {
@@ -137,13 +169,16 @@ export function readDocument<Config>(text: string, file: string, format: FileFor
     return { offset, message: source[offset] === "\u00a0" ? NO_BREAK_SPACE : message };
   }
 
-  const fault = syntaxFault(document) ?? cutTemplateFault(document);
+  const fault = syntaxFault(document) ?? repeatedKeyFault(document) ?? cutTemplateFault(document);
   if (fault !== null) throw refusal([pasteFault(source) ?? fault]);
 
   const parsed = format.schema.safeParse(conform(expand(document, file), format.shape), { error: plainMessage });
   if (!parsed.success) {
-    const faults = parsed.error.issues.flatMap((issue) => describeIssue(issue, format.shape)).map(locate);
-    throw refusal(faults.map(blameIndentation));
+    const issues = parsed.error.issues.flatMap((issue): z.core.$ZodIssue[] =>
+      issue.code === "unrecognized_keys" ? issue.keys.map((key) => ({ ...issue, keys: [key] })) : [issue],
+    );
+    const faults = issues.splice(0, MAX_DESCRIBED).flatMap((issue) => describeIssue(issue, format.shape));
+    throw refusal(faults.map(locate).map(blameIndentation), issues.length);
   }
 
   const problems = format.check(parsed.data);

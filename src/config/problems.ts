@@ -32,8 +32,8 @@ export function keyName(path: KeyPath): string {
   return steps.join("").slice(1);
 }
 
-export function listProblems(lines: string[]): string {
-  const unlisted = lines.length - MAX_LISTED;
+export function listProblems(lines: string[], undescribed = 0): string {
+  const unlisted = lines.length + undescribed - MAX_LISTED;
   return [...lines.slice(0, MAX_LISTED), ...(unlisted > 0 ? [`And ${unlisted} more.`] : [])].join("\n");
 }
 

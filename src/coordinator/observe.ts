@@ -1,5 +1,5 @@
 import PQueue from "p-queue";
-import { isTrusted, listPeople } from "../board/model/authority.ts";
+import { isListedBot, isTrusted, listPeople, listPosts } from "../board/model/authority.ts";
 import { type Card, isExternal, newCard } from "../board/model/card.ts";
 import type { Facts } from "../board/model/facts.ts";
 import type { Order } from "../board/model/order.ts";
@@ -7,11 +7,13 @@ import type { CardId, Repository } from "../board/model/repository.ts";
 import type { Relative, Snapshot } from "../board/model/snapshot.ts";
 import { pendingRequest } from "../board/model/state.ts";
 import { listPendingOrders } from "../board/orders/pending.ts";
+import { stripEmailQuote } from "../board/text/mail.ts";
 import { findDependencyMentions } from "../board/text/mentions.ts";
 import { clock } from "../clock.ts";
 import type { OperatorConfig } from "../config/operator.ts";
 import { messageOf } from "../errors.ts";
 import type { GitHub, LinkCounts, Reading } from "../github/index.ts";
+import { inSlices } from "../slices.ts";
 import { rememberConfig } from "./repositories.ts";
 import type { Needs } from "./services.ts";
 import type { Task } from "./tasks.ts";
@@ -64,6 +66,7 @@ export class Observer {
     const people = listPeople(snapshot);
     snapshot.writers = this.#permissions.remembered(repository, people);
     const facts: Facts = { card, repository, snapshot, run: null, related: {}, refusalsToday: 0, problems: [] };
+    await parsePosts(facts, config);
     const orders = listOrders(facts, config);
     const ordering = new Set(orders.map((order) => order.actor.login));
     const toLookUp = people.filter((login) => ordering.has(login) || !Object.hasOwn(snapshot.writers, login));
@@ -73,6 +76,7 @@ export class Observer {
       needsRelatives(facts, orders) ? this.#relatives(facts, reading.links) : null,
     ]);
     Object.assign(snapshot.writers, writers);
+    await parsePosts(facts, config);
     if (external && orders.some(({ actor }) => isTrusted(actor, snapshot, config))) {
       if (external.isFork) external.pushes = await github.pushes(repository, external);
       else external.isProtected = await github.isProtected(repository, external.branch);
@@ -108,6 +112,14 @@ function needsRelatives({ card, snapshot }: Facts, orders: Order[]): boolean {
   const mayBeObeyed = orders.some((order) => snapshot.writers[order.actor.login] !== false);
   const mayStart = mayBeObeyed && card.runId === null && card.pullRequest === null;
   return mayStart || pendingRequest(card.state) !== null || card.split !== null;
+}
+
+/** A decision cannot pause, so the posts that it may read are parsed beforehand, and remembered for it. */
+async function parsePosts({ snapshot, repository }: Facts, config: OperatorConfig): Promise<void> {
+  const read = listPosts(snapshot).filter(
+    ({ author }) => isTrusted(author, snapshot, config) || isListedBot(author, repository.config.reviewBots),
+  );
+  for await (const { body } of inSlices(read)) stripEmailQuote(body);
 }
 
 /** If this throws, the rules will too, and they say so on the card. Here it would pass for a read that keeps failing. */

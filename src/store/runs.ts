@@ -5,6 +5,7 @@ import { type CardId, cardIdSchema } from "../board/model/repository.ts";
 import { type Run, storedRunSchema } from "../board/model/run.ts";
 import type { Step } from "../board/model/step.ts";
 import { DEFAULT_REPOSITORY_CONFIG } from "../config/repository.ts";
+import { LongSteps } from "./long-steps.ts";
 import { loadConfig } from "./repositories.ts";
 import { CARD_ID, type Sql, THIS_CARD } from "./sql.ts";
 
@@ -35,13 +36,17 @@ const slotsSchema = z.object({ repositoryId: z.number(), lanes: z.array(z.string
 /** Runs, and the images that live ones have downloaded. */
 export class RunStore {
   readonly #sql: Sql;
+  readonly #longSteps: LongSteps;
 
   constructor(sql: Sql) {
     this.#sql = sql;
+    this.#longSteps = new LongSteps(sql);
   }
 
+  /** Only this gives a long step's whole list of files, which a replay needs. */
   get(id: string): Run | null {
-    return this.#sql.record(runSchema, "SELECT json FROM runs WHERE id = ?", id);
+    const run = this.#sql.record(runSchema, "SELECT json FROM runs WHERE id = ?", id);
+    return run && this.#longSteps.restore(run);
   }
 
   /** An upsert, since REPLACE would resolve a second live run by deleting the first. */
@@ -56,7 +61,7 @@ export class RunStore {
       run.startedAt,
       Number(run.endedAt === null),
       JSON.stringify(run.slots),
-      JSON.stringify({ ...run, inputs: { ...run.inputs, config: undefined } }),
+      JSON.stringify({ ...run, inputs: { ...run.inputs, config: undefined }, steps: this.#longSteps.save(run) }),
       encodeParts(run),
     );
   }

@@ -10,6 +10,19 @@ describe("a repository's file", () => {
     expect(parseRepositoryConfig(text)).toEqual({ config: DEFAULT_REPOSITORY_CONFIG });
   });
 
+  it("is refused briefly where it has thousands of unknown keys", () => {
+    const keys = (count, indent) => Array.from({ length: count }, (_, key) => `${indent}k${key}: 1\n`).join("");
+    expect(parseRepositoryConfig(keys(13_000, "")).problem).toBe(
+      ".github/laneway.yml: The file has 13000 keys at its top level, far more than Laneway knows. Check that it is the right one.",
+    );
+    const lines = parseRepositoryConfig(`labels:\n${keys(500, " ")}`).problem.split("\n");
+    expect(lines).toHaveLength(11);
+    expect([lines[0], lines[10]]).toEqual([
+      expect.stringContaining(":2: labels.k0: There is no such key"),
+      "And 490 more.",
+    ]);
+  });
+
   it("reads checks in both forms, and text as it was typed", () => {
     const { config } = parseRepositoryConfig(`defaultLane: Codex
 base: 1.10

@@ -7,6 +7,7 @@ import { decide } from "../../src/board/decide.ts";
 import { newCard } from "../../src/board/model/card.ts";
 import { COLUMNS } from "../../src/board/model/column.ts";
 import { handoffSchema } from "../../src/board/model/handoff.ts";
+import { concludeAfterError } from "../../src/board/run/internal-error.ts";
 import { planNextSteps } from "../../src/board/run/plan.ts";
 import { operatorSchema } from "../../src/config/operator.ts";
 import { DEFAULT_REPOSITORY_CONFIG } from "../../src/config/repository.ts";
@@ -225,4 +226,34 @@ test("a data folder has one holder at a time", () => {
   expect(() => lockDataFolder(folder)).toThrow("Another Laneway is already running");
   release();
   lockDataFolder(folder)();
+});
+
+test("a step that lists many files is stored once, stays whole for replays, and is cut once its run has concluded", () => {
+  const folder = newFolder();
+  const store = opened(folder);
+  const files = Array.from({ length: 1500 }, (_, n) => ({ path: `${n}`, added: 1, removed: 0, change: "added" }));
+  const paths = files.map(({ path }) => path);
+  const steps = [
+    { name: "work.diff", kind: "diff", input: { from: "a", to: "b" }, result: files },
+    { name: "proof.overlay", kind: "overlay", input: { base: "a", from: "b", paths }, result: "c" },
+    { name: "proof.patch", kind: "patch", input: { from: "a", to: "b", limit: 9, paths } },
+  ];
+  store.runs.save({ ...sampleRun(CARD, { id: "run" }), steps });
+  const database = new Database(join(folder, STORE_FILE));
+  onTestFinished(() => database.close());
+  const listRows = () => database.prepare("SELECT rowid, name FROM attachments ORDER BY rowid").all();
+  const rows = listRows();
+  expect(rows).toHaveLength(2);
+
+  const restarted = opened(folder);
+  restarted.runs.updateStep("run", steps[2], (step) => Object.assign(step, { startedAt: 1 }));
+  restarted.runs.save(restarted.runs.live()[0]);
+  expect(listRows()).toEqual(rows);
+  expect(database.prepare("SELECT json_array_length(json, '$.steps[0].result') FROM runs").pluck().get()).toBe(1000);
+  const run = restarted.runs.get("run");
+  expect(run.steps).toMatchObject(steps);
+  expect(restarted.runs.get("run").steps[0].result).toBe(run.steps[0].result);
+
+  restarted.runs.save({ ...run, conclusion: concludeAfterError(run, "") });
+  expect(restarted.runs.get("run").steps[0].result).toEqual(files.slice(0, 1000));
 });

@@ -1,4 +1,4 @@
-import { type ChangedFile, changedLines } from "../model/change.ts";
+import { type ChangedFile, sumChanges, type Totals } from "../model/change.ts";
 import { type Check, type Handoff, isFailing, type RaceResult, type TestProof } from "../model/handoff.ts";
 import { LEFT_OUT_CAUSES, staysInWorkspace } from "../model/left-out.ts";
 import { branchLink, branchUrl, elapsed, lineCounts } from "../text/format.ts";
@@ -47,7 +47,9 @@ export function listChanges({ handoff, isExternal }: HandoffDetails, words: Word
   return [
     totals.files > 0 &&
       md`${words.changes(totals.files, lineCounts(totals))}: ${fileNames(changedFiles, totals.files, words)}`,
-    sinceLastHandoff && sinceLastHandoff.length > 0 && wordLatest(changesSince(sinceLastHandoff, words)),
+    sinceLastHandoff &&
+      sinceLastHandoff.length > 0 &&
+      wordLatest(changesSince(sinceLastHandoff, handoff.totalsSinceLastHandoff, words)),
     newTitle !== undefined && words.retitled(newTitle),
   ];
 }
@@ -156,11 +158,9 @@ function fileNames(files: ChangedFile[], total: number, words: Words): Markdown 
   return join([...named.map(fileText), total > named.length && words.andMore(total - named.length)]);
 }
 
-function changesSince(files: ChangedFile[], words: Words): Markdown {
-  return join(
-    [words.changes(files.length, lineCounts(changedLines(files))), fileNames(files, files.length, words)],
-    ": ",
-  );
+function changesSince(files: ChangedFile[], whole: Totals | undefined, words: Words): Markdown {
+  const totals = whole ?? sumChanges(files);
+  return join([words.changes(totals.files, lineCounts(totals)), fileNames(files, totals.files, words)], ": ");
 }
 
 function someOf(names: string[], most: number, words: Words, total: number = names.length): Markdown {

@@ -20,17 +20,22 @@ export function isTrustedPost(post: Post, snapshot: Pick<Snapshot, "writers">, c
   );
 }
 
+/** The comments and reviews on the issue and on its pull request. */
+export function listPosts({ issue, pullRequest }: Pick<Snapshot, "issue" | "pullRequest">): Post[] {
+  return [
+    ...issue.timeline.filter((event) => event.type === "comment"),
+    ...(pullRequest ? [...pullRequest.comments, ...pullRequest.reviews] : []),
+    ...(pullRequest?.threads.flatMap((thread) => thread.comments) ?? []),
+  ];
+}
+
 /** Everybody whose words or actions on the card could count. */
 export function listPeople({
   issue,
   pullRequest,
   project,
 }: Pick<Snapshot, "issue" | "pullRequest" | "project">): string[] {
-  const posts = [
-    ...issue.timeline.filter((event) => event.type === "comment"),
-    ...(pullRequest ? [...pullRequest.comments, ...pullRequest.reviews] : []),
-    ...(pullRequest?.threads.flatMap((thread) => thread.comments) ?? []),
-  ];
+  const posts = listPosts({ issue, pullRequest });
   const actors = [
     ...posts.flatMap((post) => [post.author, post.editor]),
     ...issue.timeline.map((event) => (event.type === "comment" ? null : event.actor)),

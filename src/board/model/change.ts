@@ -1,5 +1,7 @@
-import picomatch from "picomatch";
 import { z } from "zod";
+
+/** A run that has ended keeps no longer list of files. Its totals are whole. */
+export const MOST_LISTED_FILES = 1000;
 
 export const changedFileSchema = z.object({
   path: z.string(),
@@ -11,7 +13,10 @@ export const changedFileSchema = z.object({
   binary: z.boolean().optional(),
 });
 
+export const totalsSchema = z.object({ files: z.int(), added: z.int(), removed: z.int() });
+
 export type ChangedFile = z.infer<typeof changedFileSchema>;
+export type Totals = z.infer<typeof totalsSchema>;
 
 export function changedLines(files: ChangedFile[]): { added: number; removed: number } {
   return {
@@ -20,11 +25,12 @@ export function changedLines(files: ChangedFile[]): { added: number; removed: nu
   };
 }
 
+export function sumChanges(files: ChangedFile[]): Totals {
+  return { files: files.length, ...changedLines(files) };
+}
+
 /** The files and their totals, with changes to the same path added up. */
-export function summariseChanges(files: ChangedFile[]): {
-  changedFiles: ChangedFile[];
-  totals: { files: number; added: number; removed: number };
-} {
+export function summariseChanges(files: ChangedFile[]): { changedFiles: ChangedFile[]; totals: Totals } {
   const byPath = new Map<string, ChangedFile>();
   for (const file of files) {
     const earlier = byPath.get(file.path);
@@ -33,28 +39,12 @@ export function summariseChanges(files: ChangedFile[]): {
   return { changedFiles: [...byPath.values()], totals: { files: byPath.size, ...changedLines(files) } };
 }
 
-/** Compiling a pattern takes far longer than trying it, and a change can have many thousands of files. */
-const compiled = new WeakMap<string[], picomatch.Matcher[]>();
-
-/** As in a workflow's `paths`, the last pattern that fits decides, and `!` excludes. A folder covers all that is in it. */
-export function matchesPaths(path: string, patterns: string[]): boolean {
-  const matchers = compiled.get(patterns) ?? patterns.map(compilePattern);
-  compiled.set(patterns, matchers);
-  const deciding = patterns.findLast((_, index) => matchers[index]?.(path));
-  if (deciding === undefined) return patterns.length > 0 && patterns.every(isExclusion);
-  return !isExclusion(deciding);
-}
-
-function compilePattern(pattern: string): picomatch.Matcher {
-  const glob = pattern.replace(/^!?(?:\.?\/)?/, "").replace(/\/$/, "") || "**";
-  return picomatch([glob, `${glob}/**`], { dot: true });
-}
-
-function isExclusion(pattern: string): boolean {
-  return pattern.startsWith("!");
-}
-
 /** A rename touches both of its names. */
 export function listPaths(files: ChangedFile[]): string[] {
-  return files.flatMap((file) => (file.from ? [file.from, file.path] : [file.path]));
+  const paths: string[] = [];
+  for (const { from, path } of files) {
+    if (from) paths.push(from);
+    paths.push(path);
+  }
+  return paths;
 }

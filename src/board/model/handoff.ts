@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { WORKSPACE_KINDS } from "../../config/operator.ts";
-import { changedFileSchema, summariseChanges } from "./change.ts";
+import { changedFileSchema, summariseChanges, totalsSchema } from "./change.ts";
 import { missingGrantSchema, refusedHostSchema } from "./grant.ts";
 import { leftOutSchema } from "./left-out.ts";
 import { reportSchema } from "./report.ts";
@@ -96,8 +96,9 @@ export const handoffSchema = z.object({
   draft: z.boolean().optional().describe("Whether the pull request is a draft."),
   newTitle: z.string().optional().describe("The title that this run gave a pull request that was open before."),
   changedFiles: z.array(changedFileSchema).describe("From git, against the base."),
-  totals: z.object({ files: z.int(), added: z.int(), removed: z.int() }).describe("Whole, even where lists were cut."),
+  totals: totalsSchema.describe("Whole, even where lists were cut."),
   sinceLastHandoff: z.array(changedFileSchema).optional(),
+  totalsSinceLastHandoff: totalsSchema.optional().describe("Whole, even where `sinceLastHandoff` was cut."),
   leftOut: z.array(leftOutSchema).optional().describe("What the lane changed that is not in the commit, and why."),
   refusedHosts: z.array(refusedHostSchema).optional().describe("What the allow-list kept the run from reaching."),
   checks: z.array(checkSchema).describe("Run by Laneway itself."),

@@ -13,6 +13,9 @@ export interface ParsedCommand {
   text: string;
 }
 
+/** The start of a command as it may be typed, in either case and in full-width forms. */
+const MENTION = /[/／] ?[lｌ][aａ][nｎ][eｅ]/i;
+
 // These patterns are for text that has been through `plain`.
 
 /** It may follow a mention of the bot or be in bold, and a phone may have put a space after the slash. */
@@ -32,7 +35,7 @@ const COURTESIES = ["again", "now", "it", "this", "thanks", "anyway"];
 const LONGEST_ARGUMENTS = 400;
 
 export function mayHoldCommand(comment: string): boolean {
-  return /\/ ?lane/.test(plain(withoutInvisibles(comment)));
+  return MENTION.test(withoutInvisibles(comment));
 }
 
 /** Finds the command in a comment. It counts only at the start of a line of the writer's own words. */
@@ -57,6 +60,7 @@ function plain(text: string): string {
 
 /** Its `text` is the rest of this line. */
 function commandOnLine(line: string, own: string, config: OperatorConfig): ParsedCommand | null {
+  if (!MENTION.test(own)) return null;
   const [prefix, emphasis = "", name] = PREFIX.exec(plain(own)) ?? [];
   if (prefix === undefined) return null;
   const after = line.slice(prefix.length).trimEnd();

@@ -1,7 +1,7 @@
-import { listPaths, matchesPaths } from "../model/change.ts";
 import { onlyLooks } from "../model/inputs.ts";
 import { type CheckPurpose, type CheckWork, foundPortTaken, type JobResult } from "../model/job.ts";
 import { staysInWorkspace } from "../model/left-out.ts";
+import { findMatchingPaths } from "../model/path-patterns.ts";
 import { type JobOrder, runToEnd } from "./jobs.ts";
 import type { Plan } from "./replay.ts";
 import type { Checked, Committed, RunState } from "./state.ts";
@@ -39,9 +39,8 @@ function hasLostLeftOut({ inputs, author }: RunState): boolean {
 }
 
 export function listDueChecks({ commit, inputs }: Committed): string[] {
-  const changed = listPaths(commit.files);
   return Object.entries(inputs.config.checks)
-    .filter(([, { paths }]) => changed.some((path) => !paths || matchesPaths(path, paths)))
+    .filter(([, { paths }]) => (paths ? findMatchingPaths(commit.files, paths).size : commit.files.length) > 0)
     .map(([check]) => check);
 }
 

@@ -11,6 +11,6 @@ export function* findUntouchedConflicts(checked: Checked): Plan<Checked> {
   const unmarked = conflict?.files.filter(({ kind }) => WITHOUT_MARKERS.includes(kind)) ?? [];
   if (unmarked.length === 0 || work.checkpoint === null) return checked;
   const range = { base: baseSha, from: work.checkpoint, to: checked.commit.sha };
-  const touched = listPaths(yield* perform(checked, "conflicts.diff", "diff", range));
-  return { ...checked, untouchedConflicts: unmarked.map(({ path }) => path).filter((path) => !touched.includes(path)) };
+  const touched = new Set(listPaths(yield* perform(checked, "conflicts.diff", "diff", range)));
+  return { ...checked, untouchedConflicts: unmarked.map(({ path }) => path).filter((path) => !touched.has(path)) };
 }

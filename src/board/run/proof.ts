@@ -1,5 +1,6 @@
-import { type ChangedFile, listPaths, matchesPaths } from "../model/change.ts";
+import { type ChangedFile, listPaths } from "../model/change.ts";
 import type { TestProof } from "../model/handoff.ts";
+import { findMatchingPaths } from "../model/path-patterns.ts";
 import { pickFailure } from "../text/failures.ts";
 import { findWeakenedTests } from "../text/weakened.ts";
 import { type CheckOrder, listDueChecks, orderChecks, runCheckJob, tryOnBase } from "./checks.ts";
@@ -16,14 +17,16 @@ type ProofVerdict = Omit<TestProof, "deleted" | "skipped"> & Partial<Pick<RunSta
 export function* proveTests(checked: Checked, name: string): Plan<Checked> {
   const { testProof, testPaths } = checked.inputs.config;
   const { sha, files } = checked.commit;
-  const wereTests = files.filter((file) => matchesPaths(file.from ?? file.path, testPaths));
-  const tests = listTests(checked);
-  if (!testProof || tests.length + wereTests.length === 0) return checked;
+  if (!testProof) return checked;
+  const ofTests = findMatchingPaths(files, testPaths);
+  if (ofTests.size === 0) return checked;
 
-  const range = { from: checked.start.baseSha, to: sha, paths: listPaths(tests) };
+  const range = { from: checked.start.baseSha, to: sha, paths: listPaths(listTests(checked)) };
   const patch = yield* perform(checked, `${name}.patch`, "patch", { ...range, limit: TEST_PATCH_LIMIT });
   const { deleted, skipped } = findWeakenedTests(patch);
-  const gone = wereTests.filter((file) => file.change === "deleted" || !tests.includes(file));
+  const gone = files.filter(({ change, from, path }) =>
+    from === undefined ? change === "deleted" && ofTests.has(path) : ofTests.has(from) && !ofTests.has(path),
+  );
   const { passesOnBase = checked.passesOnBase, ...verdict }: ProofVerdict = hasTestsToProve(checked)
     ? yield* runTestsWithoutChange(checked, name)
     : { verdict: null };
@@ -52,7 +55,8 @@ export function* whileProving<Result>(committed: Committed, name: string, plan: 
 }
 
 function listTests({ commit, inputs }: Committed): ChangedFile[] {
-  return commit.files.filter((file) => matchesPaths(file.path, inputs.config.testPaths));
+  const ofTests = findMatchingPaths(commit.files, inputs.config.testPaths);
+  return commit.files.filter((file) => ofTests.has(file.path));
 }
 
 function hasTestsToProve(committed: Committed): boolean {

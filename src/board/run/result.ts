@@ -1,9 +1,10 @@
 import type { RepositoryConfig } from "../../config/repository.ts";
 import { explainReason } from "../messages/reason.ts";
 import { describeWorkspace, latestWorkspace } from "../messages/workspace.ts";
-import { type ChangedFile, changedLines, listPaths, matchesPaths, summariseChanges } from "../model/change.ts";
+import { type ChangedFile, changedLines, MOST_LISTED_FILES, sumChanges } from "../model/change.ts";
 import { asksForChanges, type Flag, type Handoff, isFailing, type Outcome } from "../model/handoff.ts";
 import { onlyLooks } from "../model/inputs.ts";
+import { findMatchingPaths } from "../model/path-patterns.ts";
 import { because, type Reason } from "../model/reason.ts";
 import { PURPOSES, publishesOnly } from "../model/request.ts";
 import { type Conclusion, describeSteers, listJobs, listSteers, type Run, sumUsage } from "../model/run.ts";
@@ -67,7 +68,7 @@ function judgeOutcome({ inputs, remote, commit }: AnyStage): Outcome {
 }
 
 function buildHandoff(state: AnyStage, outcome: Outcome): Handoff {
-  const { steps, inputs, start, author, remote, commit, checks = [], pullRequest } = state;
+  const { steps, inputs, start, author, remote, commit, checks = [], pullRequest, sinceLastHandoff } = state;
   const { run } = steps;
   const files = commit?.files ?? [];
   const steers = describeSteers(run);
@@ -85,13 +86,15 @@ function buildHandoff(state: AnyStage, outcome: Outcome): Handoff {
     pullRequest: pullRequest?.number ?? inputs.card.pullRequest,
     draft: pullRequest?.draft,
     newTitle: pullRequest?.newTitle,
-    ...summariseChanges(files),
-    sinceLastHandoff: state.sinceLastHandoff,
+    changedFiles: files.slice(0, MOST_LISTED_FILES),
+    totals: sumChanges(files),
+    sinceLastHandoff: sinceLastHandoff?.slice(0, MOST_LISTED_FILES),
+    totalsSinceLastHandoff: sinceLastHandoff && sumChanges(sinceLastHandoff),
     leftOut: author.leftOut.length > 0 ? author.leftOut : undefined,
     refusedHosts: listRefusedHosts(run),
     checks: checks.map(({ output, ...check }) => check),
     flags: raiseFlags(files, inputs.config, state.untouchedConflicts),
-    testProof: state.testProof,
+    testProof: state.testProof && { ...state.testProof, deleted: state.testProof.deleted.slice(0, MOST_LISTED_FILES) },
     overlaps: state.overlaps,
     failedOverFrom: author.failedOverFrom.length > 0 ? author.failedOverFrom : undefined,
     steers: steers.length > 0 ? steers : undefined,
@@ -104,6 +107,7 @@ function buildHandoff(state: AnyStage, outcome: Outcome): Handoff {
       ...(workspace && describeWorkspace(workspace, inputs.retentionMs)),
       files: workspace?.kind === "temporary" ? author.files : undefined,
     },
+    ...(Math.max(files.length, sinceLastHandoff?.length ?? 0) > MOST_LISTED_FILES && { shortened: true }),
   };
 }
 
@@ -113,7 +117,7 @@ function listRefusedHosts(run: Run): Handoff["refusedHosts"] {
 }
 
 function raiseFlags(files: ChangedFile[], config: RepositoryConfig, untouched: string[] = []): Flag[] {
-  const guarded = listPaths(files).filter((path) => matchesPaths(path, config.protectedPaths));
+  const guarded = [...findMatchingPaths(files, config.protectedPaths)];
   const deleted = files.filter((file) => file.change === "deleted").map((file) => file.path);
   const { added, removed } = changedLines(files);
   const flags: Flag[] = [];
@@ -122,5 +126,5 @@ function raiseFlags(files: ChangedFile[], config: RepositoryConfig, untouched: s
     flags.push({ kind: "mass-deletion", count: deleted.length, paths: deleted });
   if (added + removed > config.maxChangedLines) flags.push({ kind: "oversized", count: added + removed, paths: [] });
   if (untouched.length > 0) flags.push({ kind: "untouched-conflict", count: untouched.length, paths: untouched });
-  return flags;
+  return flags.map((flag) => ({ ...flag, paths: flag.paths.slice(0, MOST_LISTED_FILES) }));
 }

@@ -1,4 +1,5 @@
 import { ownWords, type Wording } from "./markup.ts";
+import { rememberLongTexts } from "./remember.ts";
 
 // What mail programs add to a reply. GitHub keeps it in the comment, with each address written as ***@***.***.
 
@@ -20,7 +21,9 @@ const SPEECH = /\b(?:you|I|we|they|it) wrote:|^(?:on |at |in )?lines? \d/i;
 const QUOTE = /^ {0,3}>/;
 
 /** A comment's wording, without the message that a reply by email carries along, or its signature. */
-export function stripEmailQuote(comment: string): Wording {
+export const stripEmailQuote: (comment: string) => Wording = rememberLongTexts(readWrittenPart);
+
+function readWrittenPart(comment: string): Wording {
   const { lines, own } = ownWords(comment);
   const short = lines.map((line, index) => (line.length > LONGEST_LINE || own[index]?.[0] === "\0" ? "\0" : line));
   const cut = short.findIndex((_, index) => startsCarriedText(short, index) || attributionLength(short, index) > 0);
@@ -52,7 +55,7 @@ function isAttribution(line: string): boolean {
 }
 
 /** Some people write below the message. That can be told from it only where all of the message is quoted. */
-function linesAmongQuotes(lines: string[], short: string[], cut: number): number[] {
+function linesAmongQuotes(lines: readonly string[], short: string[], cut: number): number[] {
   const start = cut + attributionLength(short, cut);
   const rest = lines.slice(start);
   const isQuoted = QUOTE.test(rest.find((line) => line.trim() !== "") ?? "");

@@ -1,5 +1,6 @@
 import { type MarkdownBlock, parseBlocks } from "./markup/blocks.ts";
 import { MarkedText, type Span, spanOf, type Visibility } from "./markup/marks.ts";
+import { rememberLongTexts } from "./remember.ts";
 
 /** Characters that show as nothing. The first joiner after a letter or an emoji stays, as scripts need it. */
 const INVISIBLE =
@@ -14,9 +15,9 @@ const MOST_IMAGES = 30;
 
 /** A text's visible lines, twice over and column for column. */
 export interface Wording {
-  lines: string[];
+  lines: readonly string[];
   /** With `\0` for all that is not the writer's own plain words, and spaces for HTML tags. */
-  own: string[];
+  own: readonly string[];
 }
 
 /** A line of prose without the markers of its heading or list. Code, a quote, a table or a rule is one `other` line. */
@@ -37,30 +38,29 @@ export function visibleText(text: string): string {
   return textOf(ownWords(text).lines);
 }
 
-export function textOf(lines: string[]): string {
+export function textOf(lines: readonly string[]): string {
   return lines
     .slice(lines.findIndex((line) => line.trim() !== ""))
     .join("\n")
     .trimEnd();
 }
 
-export function ownWords(text: string): Wording {
+export const ownWords: (text: string) => Wording & { images: string[] } = rememberLongTexts((text) => {
   const { marked } = parse(text);
   const { visible, own } = readSpan(marked, { start: 0, end: marked.source.length });
-  return { lines: visible.split("\n"), own: own.split("\n") };
-}
+  const images = marked.images.filter(({ start }) => marked.visibilityAt(start) !== "hidden").map(({ url }) => url);
+  return { lines: visible.split("\n"), own: own.split("\n"), images };
+});
 
 /** The images that these texts show, once each. */
 export function imageUrls(texts: string[]): string[] {
-  const images = texts.flatMap((text) => {
-    const { marked } = parse(text);
-    return marked.images.filter(({ start }) => marked.visibilityAt(start) !== "hidden");
-  });
-  return [...new Set(images.map(({ url }) => url))].slice(0, MOST_IMAGES);
+  return [...new Set(texts.flatMap((text) => ownWords(text).images))].slice(0, MOST_IMAGES);
 }
 
 /** The lines that show, each with its place in the text's structure. */
-export function outline(text: string): OutlineLine[] {
+export const outline: (text: string) => readonly OutlineLine[] = rememberLongTexts(readOutline);
+
+function readOutline(text: string): OutlineLine[] {
   const { marked, blocks } = parse(text);
   const lines: OutlineLine[] = [];
   let readTo = 0;

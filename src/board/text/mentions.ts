@@ -46,7 +46,7 @@ export function findReferences(texts: string[], repository: string): IssueMentio
 }
 
 /** What follows the phrase on its line, or in the list below where it stands alone. */
-function listsIn(lines: OutlineLine[]): string[] {
+function listsIn(lines: readonly OutlineLine[]): string[] {
   const lists: string[] = [];
   let underHeading = false;
   for (const { kind, own } of lines) {

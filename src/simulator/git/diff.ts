@@ -24,24 +24,36 @@ export interface DiffLine {
   RIGHT?: number;
 }
 
+/** Each webhook and reply about a pull request asks for the same diff, which may be of 50,000 files. */
+const lastDiffs = new WeakMap<BareRepository, { from: string; to: string; files: ChangedFile[] }>();
+
+/** Between two commits, given by their ids. */
 export function changedFiles(git: BareRepository, from: string, to: string): ChangedFile[] {
+  const last = lastDiffs.get(git);
+  const files = last?.from === from && last.to === to ? last.files : readDiff(git, from, to);
+  lastDiffs.set(git, { from, to, files });
+  return files;
+}
+
+function readDiff(git: BareRepository, from: string, to: string): ChangedFile[] {
   const output = git.text("diff", "--raw", "--patch", "-z", "--no-abbrev", "--find-renames", from, to);
   const boundary = output.indexOf("\0\0");
-  const fields = output.slice(0, Math.max(boundary, 0)).split("\0");
+  const fields = output.slice(0, Math.max(boundary, 0)).split("\0").reverse();
   const sections = output
     .slice(boundary + 2)
     .split(/^diff --git /m)
-    .slice(1);
+    .slice(1)
+    .reverse();
   const files: ChangedFile[] = [];
   while (fields.length > 1) {
-    const [, , before = "", after = "", [letter = ""] = ""] = fields.shift()?.split(" ") ?? [];
-    const previousPath = letter === "R" ? fields.shift() : undefined;
+    const [, , before = "", after = "", [letter = ""] = ""] = fields.pop()?.split(" ") ?? [];
+    const previousPath = letter === "R" ? fields.pop() : undefined;
     // git prints a change of type as a removal and an addition.
-    const section = sections.splice(0, letter === "T" ? 2 : 1).at(-1) ?? "";
+    const section = sections.splice(letter === "T" ? -2 : -1)[0] ?? "";
     const patch = /^@@.*/ms.exec(section)?.[0].replace(/\n$/, "") ?? "";
     const lines = patch.split("\n");
     files.push({
-      path: fields.shift() ?? "",
+      path: fields.pop() ?? "",
       previousPath,
       status: STATUSES[letter] ?? "changed",
       sha: letter === "D" ? before : after,

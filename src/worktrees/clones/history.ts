@@ -1,5 +1,6 @@
 import { StringDecoder } from "node:string_decoder";
 import type { ChangedFile } from "../../board/model/change.ts";
+import { inSlices } from "../../slices.ts";
 import { type Git, splitFields } from "../git/git.ts";
 import { createPrivateCommit, findMissingCommits, treeOf } from "../git/objects.ts";
 import { toRaw, toText } from "../git/paths.ts";
@@ -74,13 +75,15 @@ async function listChanges(git: Git, from: string, to: string): Promise<ChangedF
 
   // The counts follow the changes, in the same order. A rename's counts are followed by its two paths.
   let at = changes.reduce((sum, change) => sum + (isRename(change) ? 3 : 2), 0);
-  return changes.map((change) => {
+  const files: ChangedFile[] = [];
+  for await (const change of inSlices(changes)) {
     const [added = "", removed = ""] = (fields[at] ?? "").split("\t");
     at += isRename(change) ? 3 : 1;
     const counts =
       added === "-" ? { added: 0, removed: 0, binary: true } : { added: Number(added), removed: Number(removed) };
-    return { path: toText(change.after.path), ...counts, ...describeChange(change) };
-  });
+    files.push({ path: toText(change.after.path), ...counts, ...describeChange(change) });
+  }
+  return files;
 }
 
 function isRename({ before, after }: TreeChange): boolean {
@@ -95,7 +98,16 @@ function describeChange(change: TreeChange): Pick<ChangedFile, "change" | "from"
 
 export async function patch(git: Git, from: string, to: string, limit: number, paths?: string[]): Promise<string> {
   if (paths?.length === 0) return "";
-  const args = ["diff-tree", "-r", "-p", "-M", await findForkPoint(git, from, to), to, "--", ...(paths ?? [])];
+  const args = [
+    "diff-tree",
+    "-r",
+    "-p",
+    "-M",
+    await findForkPoint(git, from, to),
+    to,
+    "--",
+    ...takeShown(paths ?? [], limit),
+  ];
   const decoder = new StringDecoder();
   let text = "";
   for await (const chunk of git.stream(args)) {
@@ -103,6 +115,16 @@ export async function patch(git: Git, from: string, to: string, limit: number, p
     if (text.length >= limit) break;
   }
   return text.slice(0, limit).replace(/[\ud800-\udbff]$/, "");
+}
+
+/** A patch names each file twice, so it reaches its limit within these paths. All might not fit on a command line. */
+function takeShown(paths: string[], limit: number): string[] {
+  let length = 0;
+  return paths.filter((path) => {
+    const isShown = length <= limit;
+    length += 2 * path.length;
+    return isShown;
+  });
 }
 
 async function mergeTrees(git: Git, ours: string, theirs: string): Promise<{ tree: string; conflicts: string[] }> {

@@ -35,7 +35,8 @@ export async function findFilesWithSecrets(clone: Clone, files: NewFile[], value
   const spellings = values.flatMap((value) => [value, value.replace(/\r?\n/g, "\r\n")]);
   const needles = [...new Set(spellings)].flatMap((value) => [Buffer.from(value), Buffer.from(value, "utf16le")]);
   const inContent = await findFilesThatGain(clone, files, (content) => needles.map((needle) => count(content, needle)));
-  const inName = files.filter((file) => values.map(toRaw).some((value) => nameGains(file, value)));
+  const inPaths = values.map(toRaw);
+  const inName = files.filter((file) => inPaths.some((value) => nameGains(file, value)));
   return [...new Set([...inContent, ...inName])].map(({ entry }) => toText(entry.path));
 }
 
@@ -54,7 +55,8 @@ function nameGains({ entry, earlier }: NewFile, value: string): boolean {
 }
 
 export async function findFilesWithMarkers(clone: Clone, files: NewFile[], conflicted: string[]): Promise<string[]> {
-  const suspects = files.filter(({ entry }) => conflicted.includes(toText(entry.path)));
+  const paths = new Set(conflicted.map(toRaw));
+  const suspects = files.filter(({ entry }) => paths.has(entry.path));
   const marked = await findFilesThatGain(clone, suspects, (content) => [
     content.toString("latin1").match(CONFLICT_MARKER)?.length ?? 0,
   ]);

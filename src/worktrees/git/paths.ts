@@ -39,6 +39,24 @@ export function entryAt(path: string | Buffer): Promise<Stats | null> {
   return ifPresent(lstat(path));
 }
 
+/** Starting 50,000 calls at once would hold the thread for a second. */
+const ENTRIES_AT_ONCE = 200;
+
+/** The paths that are there, and pass the test if one is given. */
+export async function filterOnDisk(
+  folder: string,
+  paths: RawPath[],
+  test: (entry: Stats) => boolean = () => true,
+): Promise<RawPath[]> {
+  const kept: RawPath[] = [];
+  for (let at = 0; at < paths.length; at += ENTRIES_AT_ONCE) {
+    const batch = paths.slice(at, at + ENTRIES_AT_ONCE);
+    const passes = await Promise.all(batch.map((path) => lstat(onDisk(folder, path)).then(test, () => false)));
+    kept.push(...batch.filter((_, index) => passes[index]));
+  }
+  return kept;
+}
+
 /** For a file that a lane can replace: a plain read of a FIFO would never return. Null unless it is a regular file. */
 export async function readRegularFile(path: string | Buffer): Promise<Buffer | null> {
   if (!(await entryAt(path))?.isFile()) return null;

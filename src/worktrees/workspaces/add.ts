@@ -1,7 +1,8 @@
+import type { Stats } from "node:fs";
 import { constants, open } from "node:fs/promises";
-import { joinFields } from "../git/git.ts";
-import { hashBlob, resolve } from "../git/objects.ts";
-import { ancestors, entryAt, onDisk, type RawPath, readRegularFile } from "../git/paths.ts";
+import { joinFields, joinLines } from "../git/git.ts";
+import { resolve } from "../git/objects.ts";
+import { ancestors, entryAt, filterOnDisk, onDisk, type RawPath, readRegularFile } from "../git/paths.ts";
 import { GitError } from "../git/process.ts";
 import { setEntries, type TreeChange } from "../git/trees.ts";
 import { type Checkout, gitIn } from "./checkout.ts";
@@ -11,30 +12,40 @@ export const PASSED_OVER = /could not open directory|Permission denied|Ignoring 
 
 const FATAL = 128;
 
-/** Larger files are left for git to compare, which does not hold them in memory. */
+/** Larger files are taken to have changed, which saves reading them twice. */
 const MAX_COMPARED_BYTES = 8 * 1024 * 1024;
 
 /** A file committed against its attributes (CRLF under `text`, say) would otherwise change by being looked at. */
 export async function findReallyModified(checkout: Checkout, changes: TreeChange[]): Promise<RawPath[]> {
-  const same: string[] = [];
-  const differing = new Set<TreeChange>();
-  for (const change of changes) {
-    if (await hasSameBytes(checkout, change)) same.push(change.before.id);
-    else differing.add(change);
-  }
-  const stored = new Set(await resolve(checkout.clone.git, same));
-  return changes
-    .filter((change) => differing.has(change) || !stored.has(change.before.id))
-    .map(({ after }) => after.path);
+  const paths = changes.flatMap(({ before, after }) => (before.mode === after.mode ? after.path : []));
+  const ids = await hashFiles(checkout, await filterOnDisk(checkout.folder, paths, isComparable));
+  const same = changes.filter(({ before }) => ids.get(before.path) === before.id);
+  const sameIds = same.map(({ before }) => before.id);
+  const stored = new Set(await resolve(checkout.clone.git, sameIds));
+  const unchanged = new Set(same.filter(({ before }) => stored.has(before.id)));
+  return changes.filter((change) => !unchanged.has(change)).map(({ after }) => after.path);
 }
 
-async function hasSameBytes({ folder }: Checkout, { before, after }: TreeChange): Promise<boolean> {
-  if (before.mode !== after.mode) return false;
-  const file = onDisk(folder, after.path);
-  const entry = await entryAt(file).catch(() => null);
-  if (!entry?.isFile() || entry.size > MAX_COMPARED_BYTES) return false;
-  const content = await readRegularFile(file).catch(() => null);
-  return content !== null && hashBlob(content) === before.id;
+function isComparable(entry: Stats): boolean {
+  return entry.isFile() && entry.size <= MAX_COMPARED_BYTES && (entry.mode & constants.S_IRUSR) !== 0;
+}
+
+/** The ids of the files' bytes as they are. Git stops at a file that it cannot read, which is then left out. */
+async function hashFiles(checkout: Checkout, paths: RawPath[]): Promise<Map<RawPath, string>> {
+  const ids = new Map<RawPath, string>();
+  for (let rest = paths; rest.length > 0; ) {
+    const input = Buffer.from(joinLines(rest.map(quotePath)), "latin1");
+    const args = ["hash-object", "--no-filters", "--stdin-paths"];
+    const hashed = await gitIn(checkout).lines(args, { input, answers: [FATAL] });
+    for (const [index, id] of hashed.entries()) ids.set(rest[index] ?? "", id);
+    rest = rest.slice(hashed.length + 1);
+  }
+  return ids;
+}
+
+/** As a C string, which is how git reads a name that has a line break. */
+function quotePath(path: RawPath): string {
+  return `"${path.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
 }
 
 /** Whether git cannot read the index, or lacks objects that it names. */

@@ -1,5 +1,5 @@
 import { readFile } from "node:fs/promises";
-import { ancestors, entryAt, onDisk, type RawPath, readRegularFile } from "../git/paths.ts";
+import { ancestors, filterOnDisk, type RawPath, readRegularFile } from "../git/paths.ts";
 import { GitError } from "../git/process.ts";
 import { setEntries, toRemoval } from "../git/trees.ts";
 import { type Checkout, gitIn, laneIndex } from "./checkout.ts";
@@ -20,9 +20,7 @@ export async function followLaneIndex(checkout: Checkout, skipped: Set<RawPath>)
   const [ours, theirs] = await Promise.all([listTrackedIgnored(checkout), listTrackedByLane(checkout)]);
   if (theirs === null) return [];
   await setEntries(gitIn(checkout), without(ours, [...theirs, ...skipped]).map(toRemoval));
-  const forced = without(theirs, ours);
-  const entries = await Promise.all(forced.map((path) => entryAt(onDisk(checkout.folder, path)).catch(() => null)));
-  return forced.filter((_, index) => entries[index]?.isDirectory() === false);
+  return filterOnDisk(checkout.folder, without(theirs, ours), (entry) => !entry.isDirectory());
 }
 
 /** Null if the lane has left its index unreadable. */

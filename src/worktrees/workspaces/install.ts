@@ -1,13 +1,14 @@
 import { createHash } from "node:crypto";
 import { mkdir, symlink } from "node:fs/promises";
 import { dirname } from "node:path";
-import { matchesPaths } from "../../board/model/change.ts";
 import type { InstallPlan, Job } from "../../board/model/job.ts";
+import { matchesPaths } from "../../board/model/path-patterns.ts";
 import type { RepositoryRef } from "../../board/model/repository.ts";
 import { chooseSandbox, grantsFor, type OperatorConfig } from "../../config/operator.ts";
+import { inSlices } from "../../slices.ts";
 import type { Git } from "../git/git.ts";
 import { resolve, treeOf } from "../git/objects.ts";
-import { entryAt, onDisk, toText } from "../git/paths.ts";
+import { entryAt, filterOnDisk, toText } from "../git/paths.ts";
 import { diffTrees } from "../git/trees.ts";
 import { dropSetupFiles } from "./inspect.ts";
 import { type Install, locateHome, locateParts, type WorkspacePaths, type WorkspaceRecord } from "./record.ts";
@@ -32,7 +33,8 @@ export async function haveSameInputs(git: Git, left: string, right: string, inpu
   const [from, to] = await resolve(git, [left, right].map(treeOf));
   if (!from || !to) return false;
   const changes = from === to ? [] : await diffTrees(git, from, to);
-  return !changes.some(({ after }) => matchesPaths(toText(after.path), inputs));
+  for await (const { after } of inSlices(changes)) if (matchesPaths(toText(after.path), inputs)) return false;
+  return true;
 }
 
 /** Strikes from the record whatever of `prepare` and `setup` does not hold for a job that starts from `tree`. */
@@ -69,8 +71,8 @@ async function isCurrent(
   if (!install?.result) return false;
   const { before, after, ignored } = install.result;
   // A lane that runs `git clean` takes the install with it.
-  const entries = await Promise.all(ignored.map((path) => entryAt(onDisk(folder, path)).catch(() => null)));
-  if (entries.includes(null) || (after !== before && (await resolve(clone.git, [after])).includes(null))) return false;
+  const isPartlyGone = (await filterOnDisk(folder, ignored)).length < ignored.length;
+  if (isPartlyGone || (after !== before && (await resolve(clone.git, [after])).includes(null))) return false;
   return haveSameInputs(clone.git, before, tree, inputs);
 }
 

@@ -2,7 +2,17 @@ import { constants, open } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import { type LeftOut, leftOutSchema } from "../../board/model/left-out.ts";
-import { ancestors, entryAt, onDisk, type RawPath, readRegularFile, replaceFile, toRaw, toText } from "../git/paths.ts";
+import {
+  ancestors,
+  entryAt,
+  filterOnDisk,
+  onDisk,
+  type RawPath,
+  readRegularFile,
+  replaceFile,
+  toRaw,
+  toText,
+} from "../git/paths.ts";
 import { type Checkout, gitIn, locateCheckout } from "./checkout.ts";
 import { listIgnored, without } from "./ignored.ts";
 import { findModifiedFiles, isCache } from "./modified.ts";
@@ -75,7 +85,7 @@ async function findIgnored(lane: LaneView, record: WorkspaceRecord, ignored: Raw
   for (const path of ignored) if (!(await isCache(checkout, path))) roots.set(path, new Set());
   const modified = await findModifiedFiles(checkout, [...roots.keys()], since);
   const copies = record.copied.map(toRaw);
-  for (const path of without([...(await keepExisting(checkout, earlier)), ...modified], copies)) {
+  for (const path of without([...(await filterOnDisk(checkout.folder, earlier)), ...modified], copies)) {
     const root = [path, ...ancestors(path).map((folder) => `${folder}/`)].find((each) => roots.has(each));
     roots.get(root ?? "")?.add(path);
   }
@@ -86,11 +96,6 @@ async function findIgnored(lane: LaneView, record: WorkspaceRecord, ignored: Raw
     if (changed.size === 0) return old.has(root) || copies.some((copy) => copy.startsWith(root)) ? [] : [root];
     return changed.size > NAMED_IN_FOLDER || changed.has(root) ? [root] : [...changed].sort();
   });
-}
-
-async function keepExisting({ folder }: Checkout, paths: RawPath[]): Promise<RawPath[]> {
-  const entries = await Promise.all(paths.map((path) => entryAt(onDisk(folder, path)).catch(() => null)));
-  return paths.filter((_, index) => entries[index]);
 }
 
 /** All that git can take has been staged, so this is what it passed over. */

@@ -2,7 +2,7 @@ import { rm } from "node:fs/promises";
 import { repairedSince } from "../clones/repair.ts";
 import { type Git, splitFields } from "../git/git.ts";
 import { hashBlob } from "../git/objects.ts";
-import { entryAt, onDisk, type RawPath, toRaw } from "../git/paths.ts";
+import { entryAt, filterOnDisk, onDisk, type RawPath, toRaw } from "../git/paths.ts";
 import { GitError } from "../git/process.ts";
 import {
   ABSENT,
@@ -111,8 +111,8 @@ function toPlaceholder(folder: RawPath): TreeEntry {
 /** A repository in the place of a tracked file is not listed at all. */
 async function findFilesTurnedFolders({ folder }: Checkout, { changes }: FileStatus): Promise<RawPath[]> {
   const gone = changes.filter((change) => change.before.mode !== SUBMODULE && isGone(change));
-  const entries = await Promise.all(gone.map(({ before }) => entryAt(onDisk(folder, before.path)).catch(() => null)));
-  return gone.filter((_, index) => entries[index]?.isDirectory()).map(({ before }) => `${before.path}/`);
+  const paths = gone.map(({ before }) => before.path);
+  return (await filterOnDisk(folder, paths, (entry) => entry.isDirectory())).map((path) => `${path}/`);
 }
 
 // To keep a command from making `.bashrc`, `.mcp.json` and some twenty more, Claude Code's sandbox mounts over them.
@@ -121,13 +121,13 @@ async function findFilesTurnedFolders({ folder }: Checkout, { changes }: FileSta
 const DOTTED = /(?:^|\/)\./;
 const READ_ONLY = 0o444;
 
-export async function findMountPoints(folder: string, untracked: RawPath[]): Promise<RawPath[]> {
+export function findMountPoints(folder: string, untracked: RawPath[]): Promise<RawPath[]> {
   const dotted = untracked.filter((path) => DOTTED.test(path));
-  const entries = await Promise.all(dotted.map((path) => entryAt(onDisk(folder, path)).catch(() => null)));
-  return dotted.filter((_, index) => {
-    const entry = entries[index];
-    return entry?.isFile() && entry.size === 0 && (entry.mode & 0o777) === READ_ONLY;
-  });
+  return filterOnDisk(
+    folder,
+    dotted,
+    (entry) => entry.isFile() && entry.size === 0 && (entry.mode & 0o777) === READ_ONLY,
+  );
 }
 
 export async function removeMountPoints(folder: string, paths: RawPath[]): Promise<void> {

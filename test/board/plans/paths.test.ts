@@ -1,5 +1,6 @@
+import picomatch from "picomatch";
 import { expect, test } from "vitest";
-import { matchesPaths } from "../../../src/board/model/change.ts";
+import { matchesPaths } from "../../../src/board/model/path-patterns.ts";
 import { DEFAULT_REPOSITORY_CONFIG } from "../../../src/config/repository.ts";
 
 test.for([
@@ -26,4 +27,47 @@ test("the default test paths tell tests from source in the common layouts", () =
   expect([...tests, ...source].filter((path) => matchesPaths(path, DEFAULT_REPOSITORY_CONFIG.testPaths))).toEqual(
     tests,
   );
+});
+
+test("a pattern matches exactly what picomatch says, whatever is ruled out beforehand", () => {
+  let seed = 1;
+  function pick(choices, most, separator) {
+    const next = (limit) => {
+      seed = (seed * 48_271) % 2_147_483_647;
+      return seed % limit;
+    };
+    return Array.from({ length: 1 + next(most) }, () => choices[next(choices.length)]).join(separator);
+  }
+  const parts = [
+    "a",
+    "b",
+    ".",
+    ".a",
+    "*",
+    "*",
+    "**/",
+    "/**",
+    "/",
+    "-",
+    "{a,b}",
+    "{*.a,b*}",
+    "{a,}",
+    "{a/b,*}",
+    "?",
+    "*(a)",
+  ];
+  const paths = Array.from({ length: 60 }, () => pick(["a", "b", "ab", ".a", "b.a", "a-b", "a.", "c"], 3, "/"));
+  let matches = 0;
+  for (let round = 0; round < 1000; round++) {
+    const glob = pick(parts, 4, "");
+    if (/^\.?\/|\/$/.test(glob)) continue;
+    const [patterns, isMatch] = [[glob], picomatch([glob, `${glob}/**`], { dot: true })];
+    const expected = paths.filter((path) => isMatch(path));
+    expect(
+      paths.filter((path) => matchesPaths(path, patterns)),
+      glob,
+    ).toEqual(expected);
+    matches += expected.length;
+  }
+  expect(matches).toBeGreaterThan(1000);
 });

@@ -1,0 +1,51 @@
+import picomatch from "picomatch";
+import { type ChangedFile, listPaths } from "./change.ts";
+
+// A change can have 50,000 files, and its plan is replayed at every step. So a pattern is compiled once, is tried only
+// where it has a chance, and is tried on each change once.
+
+type Matcher = (path: string) => boolean;
+
+const compiled = new WeakMap<string[], Matcher[]>();
+const matched = new WeakMap<ChangedFile[], WeakMap<string[], ReadonlySet<string>>>();
+
+/** The wildcards that a pattern starts and ends with, and those that the choices of a leading `{a,b}` start with. */
+const OUTER_WILDCARDS = /^(?:\*+\/?)+|[/*]+$/g;
+const WILDCARDS_IN_CHOICES = /(?<=^\{(?:[^{}]*,)?)\*(?=\.)/g;
+const PLAIN_PATTERN = /^[\w.,{}*/-]+$/;
+
+/** As in a workflow's `paths`, the last pattern that fits decides, and `!` excludes. A folder covers all that is in it. */
+export function matchesPaths(path: string, patterns: string[]): boolean {
+  const matchers = compiled.get(patterns) ?? compilePatterns(patterns);
+  const deciding = patterns[matchers.findLastIndex((matches) => matches(path))];
+  if (deciding === undefined) return patterns.length > 0 && patterns.every(isExclusion);
+  return !isExclusion(deciding);
+}
+
+/** Those of a change's paths that match, the old names of renamed files included. */
+export function findMatchingPaths(files: ChangedFile[], patterns: string[]): ReadonlySet<string> {
+  const known = matched.get(files) ?? new WeakMap<string[], ReadonlySet<string>>();
+  const paths = known.get(patterns) ?? new Set(listPaths(files).filter((path) => matchesPaths(path, patterns)));
+  matched.set(files, known.set(patterns, paths));
+  return paths;
+}
+
+function compilePatterns(patterns: string[]): Matcher[] {
+  const matchers = patterns.map(compilePattern);
+  compiled.set(patterns, matchers);
+  return matchers;
+}
+
+function compilePattern(pattern: string): Matcher {
+  const glob = pattern.replace(/^!?(?:\.?\/)?/, "").replace(/\/$/, "") || "**";
+  const matches = picomatch([glob, `${glob}/**`], { dot: true });
+  const middle = glob.replace(OUTER_WILDCARDS, "").replace(WILDCARDS_IN_CHOICES, "");
+  if (!PLAIN_PATTERN.test(glob) || !/\w/.test(middle) || /\*\*|\.\//.test(middle)) return (path) => matches(path);
+  // A search for the part between the outer wildcards rules out most paths, in a tenth of the time.
+  const search = picomatch.makeRe(middle, { dot: true, contains: true, fastpaths: false });
+  return (path) => (search.test(path) || path === glob) && matches(path);
+}
+
+function isExclusion(pattern: string): boolean {
+  return pattern.startsWith("!");
+}
