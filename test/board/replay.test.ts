@@ -1,4 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { gatherHandoffDetails } from "../../src/board/messages/fit.ts";
+import { handoffComment } from "../../src/board/messages/handoff.ts";
 import { cleanWork } from "../../src/board/model/git.ts";
 import { createBareResult } from "../../src/board/model/job.ts";
 import { planNextSteps } from "../../src/board/run/plan.ts";
@@ -17,11 +19,16 @@ const RESULTS = {
 };
 
 /** A run with a result for every step before this one, which has begun. */
-function runUpTo(name) {
+function runUpTo(name, results = {}, card = {}) {
   const run = sampleRun({ repositoryId: 7, issue: 1 }, { id: "run" });
+  Object.assign(run.inputs.card, card);
   for (let next = planNextSteps(run); next.steps; next = planNextSteps(run)) {
     const [step] = next.steps;
-    run.steps.push({ ...step, startedAt: 1, result: step.name === name ? undefined : RESULTS[step.kind] });
+    run.steps.push({
+      ...step,
+      startedAt: 1,
+      result: step.name === name ? undefined : { ...RESULTS, ...results }[step.kind],
+    });
     if (step.name === name) break;
   }
   return run;
@@ -36,6 +43,22 @@ test("a plain run's steps have the names that live runs are stored with", () => 
     ...["fetch", "work.agent", "work.commit", "work.diff", "publish.push"],
     ...["publish.overlaps", "publish.pull-request", "publish.late-overlaps"],
   ]);
+});
+
+test("a handoff lists the first thousand of a large change's files, and counts and flags them all", () => {
+  const file = (path) => ({ path, added: 0, removed: 2, change: "deleted" });
+  const files = [...Array.from({ length: 1500 }, (_, index) => file(`${index}.txt`)), file("z/CODEOWNERS")];
+  const run = runUpTo(null, { diff: files }, { pullRequest: 2, headSha: BASE });
+  const { conclusion } = planNextSteps(run);
+  expect(conclusion.handoff).toMatchObject({
+    changedFiles: { length: 1000 },
+    sinceLastHandoff: { length: 1000 },
+    totals: { files: 1501, removed: 3002 },
+    flags: [{ paths: ["z/CODEOWNERS"] }, { count: 1501, paths: { length: 1000 } }, { kind: "oversized" }],
+    shortened: true,
+  });
+  const { body } = handoffComment(gatherHandoffDetails(run, conclusion));
+  expect(body).toMatch(/Since the last handoff.*1,?501 files/);
 });
 
 test("steps are found in whatever order they were recorded, and whatever their wording was", () => {

@@ -23,14 +23,15 @@ test("odd names, links, modes and swaps of file and folder are saved", async () 
 });
 
 test("attributes are honoured, but neither invent a change nor lose one", async () => {
-  const world = createWorld({ "old.txt": "committed before the rule\r\n" });
+  const old = { "old.txt": "committed before the rule\r\n", '"odd\n\\é.txt': "this too\r\n" };
+  const world = createWorld(old);
   write(world.remote, { ".gitattributes": "*.txt text\n*.rc working-tree-encoding=UTF-16\n" });
   git(world.remote, "add", ".gitattributes");
   git(world.remote, "commit", "-m", "Add rules");
   const start = { commit: git(world.remote, "rev-parse", "HEAD"), checkpoint: null };
   const opened = await world.open({ start });
   const { path } = opened;
-  writeFileSync(join(path, "old.txt"), "committed before the rule\r\n");
+  for (const [name, text] of Object.entries(old)) writeFileSync(join(path, name), text);
   write(path, { "new.txt": "one\r\ntwo\r\n", "app.rc": "not UTF-16" });
 
   const saved = await opened.checkpoint();
