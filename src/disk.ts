@@ -5,14 +5,14 @@ import { type Fault, FaultError } from "./faults.ts";
 export const MEGABYTE = 1024 * 1024;
 
 /** A write that fails gives back what it had taken, so a full disk is seldom at zero. */
-const FULL_BELOW_BYTES = MEGABYTE;
+export const FULL_BELOW_BYTES: number = MEGABYTE;
 const FULL_BELOW_INODES = 16;
 
 const POLL_MS = 250;
 const FIRST_RETRY_MS = 1000;
 const LONGEST_RETRY_MS = 5 * 60_000;
 
-/** How programs say it, at the end of a line. */
+/** How git says it, at the end of a line. */
 export const NO_SPACE = /(?:No space left on device|Dis[ck] quota exceeded|Out of diskspace)\W*$/im;
 
 /** None where no file can be made. Null where the disk cannot be measured. */

@@ -2,6 +2,7 @@ import { setTimeout as delay } from "node:timers/promises";
 import { Card } from "./card.js";
 import { CARD_CHECKS, fatesOfFiles } from "./checks.js";
 import { jumpClocks, listFalseDurations } from "./clock.js";
+import { FULL_DISK_ERROR } from "./disk.js";
 import { gatherEvidence, listLeftovers } from "./evidence.js";
 import { causeMishaps } from "./mishaps.js";
 import { deal, randomStream } from "./random.js";
@@ -46,7 +47,8 @@ export async function runChaos(site, options) {
     site.allRepositories.flatMap((repository) => listLeftovers(service, repository)),
   );
   breaches["no process crashed"] = site.services.flatMap(({ name, crashes }) => (crashes ? `${name} exited` : []));
-  breaches["no fault was logged"] = site.app.errors();
+  breaches["no fault was logged"] = site.app.errors().filter((line) => !FULL_DISK_ERROR.test(line));
+  breaches["/healthz followed each full disk"] = site.wrongHealth;
 
   const { seed, workers } = options;
   return { seed, cards: cards.length, workers, seconds, mishaps, clockJumps, ...figuresOf(evidence, storm), breaches };

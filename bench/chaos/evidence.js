@@ -7,9 +7,13 @@ import { unknownMoves } from "./project.js";
 
 const PAGE = 100;
 
-export async function git(cwd, ...args) {
+export function git(cwd, ...args) {
+  return run(cwd, ["git", ...args]);
+}
+
+async function run(cwd, [program, ...args]) {
   const env = { PATH: process.env.PATH, GIT_CONFIG_GLOBAL: devNull, GIT_CONFIG_NOSYSTEM: "1" };
-  return (await promisify(execFile)("git", args, { cwd, env, maxBuffer: 2 ** 28 })).stdout.split("\n");
+  return (await promisify(execFile)(program, args, { cwd, env, maxBuffer: 2 ** 28 })).stdout.split("\n");
 }
 
 async function everyPullRequest(card) {
@@ -22,14 +26,15 @@ async function everyPullRequest(card) {
 
 /** The files in Laneway's own clones, on any ref. Only work whose branch died under it is looked for here. */
 async function checkpointedFiles(site, repository) {
-  const clones = join(site.app.folder, "data/clones");
-  const clone = readdirSync(clones).find((name) => Number.parseInt(name, 10) === repository.id);
-  return new Set(clone ? await git(join(clones, clone), "log", "--all", "--name-only", "--format=") : []);
+  const { app } = site;
+  const clone = readdirSync(join(app.dataDir, "clones")).find((name) => Number.parseInt(name, 10) === repository.id);
+  const log = ["git", "-C", `data/clones/${clone}`, "log", "--all", "--name-only", "--format="];
+  return new Set(clone ? await run(app.folder, app.enter(log)) : []);
 }
 
 /** The checkouts that a machine keeps for no card, beyond one spare. A spare that was taken leaves only a link. */
 export function listLeftovers(service, repository) {
-  const prepared = join(service.folder, "data/prepared", String(repository.id));
+  const prepared = join(service.dataDir, "prepared", String(repository.id));
   const list = (group) => readdirSync(join(prepared, group)).map((name) => join(prepared, group, name, "files"));
   const folders = existsSync(prepared) ? [...list("ready").slice(1), ...list("drafts")] : [];
   return folders.filter((folder) => lstatSync(folder, { throwIfNoEntry: false })?.isDirectory());

@@ -47,6 +47,7 @@ const options = new Command("npm run chaos --")
     (folder) => resolve(folder),
     resolve(import.meta.dirname, "../../dist"),
   )
+  .option("--no-full-disk", "never fill a disk, which needs Linux and user namespaces")
   .option("--json", "print JSON")
   .parse()
   .opts();
@@ -66,6 +67,7 @@ try {
   console.error(error);
 }
 await site.close();
+if (!passed) site.keepData();
 if (passed) rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
 else console.error(`\nThe logs, the data folders and the lanes' journals are in ${folder}`);
 process.exit(passed ? 0 : 1);

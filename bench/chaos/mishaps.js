@@ -1,11 +1,15 @@
 import { rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
+import { fillDisks } from "./disk.js";
 import { deal, randomStream } from "./random.js";
 import { WINDOW_DIVISOR } from "./site.js";
 
 /** Longer than BullMQ takes to find a stall, so that the worker's steps go to others. */
 const LOST_WORKER_MS = 35_000;
+
+/** A full disk comes before the first mishap, and again after this many. */
+const MISHAPS_PER_FULL_DISK = 5;
 
 async function restart(service, signal, random) {
   await service.end(signal);
@@ -77,14 +81,20 @@ const FLEET = [
 ];
 
 /** Strikes at random moments until `over`, and gives how often each mishap struck. */
-export async function causeMishaps(site, cards, { seed, mishapEvery }, over) {
+export async function causeMishaps(site, cards, { seed, mishapEvery, fullDisk }, over) {
   const random = randomStream(seed, "mishaps");
+  const disks = { site, random: randomStream(seed, "disks") };
   const counts = {};
+  let struck = 0;
   for (const { name, strike } of deal(random, [...COMMON, ...(site.workers.length > 0 ? FLEET : LOCAL)])) {
     // Counted in calls and not in seconds, so that a slow machine meets as many mishaps as a fast one.
     const dueAfter = site.github.requests.length + random.between(0, 2 * mishapEvery);
     while (site.github.requests.length < dueAfter && !over.aborted) await delay(100);
     if (over.aborted) break;
+    if (fullDisk && struck++ % MISHAPS_PER_FULL_DISK === 0) {
+      counts["full disk"] = (counts["full disk"] ?? 0) + 1;
+      await fillDisks(disks);
+    }
     counts[name] = (counts[name] ?? 0) + 1;
     await strike({ site, random, cards, over });
   }

@@ -12,17 +12,29 @@ export class Service {
   #closed = false;
   /** How often it exited without being told to. */
   crashes = 0;
+  /** The `SmallDisk` that its data folder is on, if any. */
+  disk = null;
 
   constructor({ name, folder, command, env = {}, readyText }) {
     Object.assign(this, { name, folder, command, env, readyText });
     this.logFile = join(folder, `${name}.log`);
   }
 
+  /** How this process reaches its data folder. */
+  get dataDir() {
+    return this.disk?.outside ?? join(this.folder, "data");
+  }
+
+  /** The command that runs `command` in its folder, seeing what it sees. */
+  enter(command) {
+    return this.disk?.enter(command, this.folder) ?? command;
+  }
+
   async start() {
     if (this.#closed) return;
     const log = openSync(this.logFile, "a");
     const logged = statSync(this.logFile).size;
-    const [program, ...args] = this.command;
+    const [program, ...args] = this.enter(this.command);
     const env = { PATH: process.env.PATH, HOME: this.folder, ...this.env };
     const child = spawn(program, args, { cwd: this.folder, env, stdio: ["ignore", log, log] });
     closeSync(log);

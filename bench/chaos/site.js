@@ -1,9 +1,11 @@
+import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { freePort } from "../rig/free-port.js";
+import { SmallDisk } from "../rig/small-disk.js";
 import { movableClock } from "./clock.js";
 import { Project } from "./project.js";
 import { Service } from "./service.js";
@@ -41,6 +43,8 @@ const INSTALL = {
 export class Site {
   workers = [];
   redis = null;
+  /** A sentence for each time that `/healthz` did not follow a full disk. */
+  wrongHealth = [];
   #faultRounds = 0;
 
   constructor({ folder, dist, seed }) {
@@ -57,7 +61,7 @@ export class Site {
     return [...this.repositories, this.scheduledRepository];
   }
 
-  async open({ cards, workers }) {
+  async open({ cards, workers, fullDisk }) {
     const { startSimulator } = await import(pathToFileURL(join(this.dist, "simulator/index.js")));
     const port = await freePort();
     this.github = await startSimulator({
@@ -94,6 +98,9 @@ export class Site {
         env: { ...fleet, LANEWAY_COORDINATOR_URL: `http://127.0.0.1:${workersPort}` },
       }),
     );
+    this.healthUrl = `http://127.0.0.1:${port}/healthz`;
+    for (const service of fullDisk ? [this.app, ...this.workers] : [])
+      service.disk = await SmallDisk.mount(join(service.folder, "data"));
     await this.app.start();
     await Promise.all(this.workers.map((worker) => worker.start()));
     // A drag counts only once the config has been read, which the first sweep does.
@@ -131,6 +138,11 @@ export class Site {
   async close() {
     for (const service of this.services) await service.close();
     await this.github?.close();
+  }
+
+  /** Copies the data folders off their disks, which go with this process. */
+  keepData() {
+    for (const { disk } of this.services) if (disk) execFileSync("cp", ["-a", `${disk.outside}/.`, disk.folder]);
   }
 
   /** Writes the repository's file, with these keys beside the usual ones. */

@@ -37,7 +37,7 @@ function passOptionsToSubcommand(board: Command, subcommand: Command): void {
 async function showBoard(options: BoardOptions): Promise<void> {
   const { findRepository, withStore } = await import("./records.ts");
   const { readBoard } = await import("../reports/cards.ts");
-  const { listFaults } = await import("../reports/health.ts");
+  const { readFaults } = await import("../reports/health.ts");
   const { activePauses, describeHolds, findSpentBudget } = await import("../reports/lanes.ts");
   const { readNeedsYou } = await import("../reports/needs-you.ts");
   const { listSchedules } = await import("../reports/schedules.ts");
@@ -51,7 +51,7 @@ async function showBoard(options: BoardOptions): Promise<void> {
     const needsYou = readNeedsYou(store, filter, now);
     const columns = readBoard(store, filter, now);
     const schedules = listSchedules(store, repositoryId);
-    const faults = listFaults(store, config);
+    const faults = readFaults(store, config);
     if (options.json) {
       const holds = { pauses: activePauses(store, now), spentBudget: findSpentBudget(store, config, now) };
       printPlainJson({ needsYou, columns, ...holds, schedules, faults });

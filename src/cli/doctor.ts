@@ -37,7 +37,7 @@ async function listRecordedProblems(configFile: string): Promise<Finding[]> {
   const { loadOperatorConfig } = await import("../config/load.ts");
   const { listProblems } = await import("../reports/problems.ts");
   const { openCurrentStore } = await import("../store/index.ts");
-  const { listFaults } = await import("../reports/health.ts");
+  const { readFaults } = await import("../reports/health.ts");
   const config = loadOperatorConfig(configFile);
   const store = openCurrentStore(config.dataDir);
   if (!store) return [];
@@ -47,7 +47,7 @@ async function listRecordedProblems(configFile: string): Promise<Finding[]> {
       ({ subject, why, next }): Finding => ({ check: subject, status: "warning", message: why, fix: next }),
     );
     const sound: Finding = { check: "store", status: "ok", message: `${store.file} is sound.` };
-    return [sound, ...listFaults(store, config).map((fault) => describeFault("health", fault)), ...problems];
+    return [sound, ...readFaults(store, config).map((fault) => describeFault("health", fault)), ...problems];
   } finally {
     store.close();
   }

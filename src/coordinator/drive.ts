@@ -6,6 +6,7 @@ import type { Step, StepKind } from "../board/model/step.ts";
 import { planNextSteps } from "../board/run/plan.ts";
 import { clip } from "../board/text/markdown.ts";
 import { clock } from "../clock.ts";
+import { isDiskFullError } from "../disk.ts";
 import { messageOf } from "../errors.ts";
 import type { JobListener } from "../lanes/index.ts";
 import { abortable } from "../locks.ts";
@@ -21,6 +22,8 @@ const NEEDS_FRESH_CARD: StepKind[] = ["job", "push", "pull-request"];
 const PUBLISHING: StepKind[] = ["push", "pull-request"];
 const MOST_TRIES = 10;
 const MOST_PUBLISHING_TRIES = 20;
+/** So a step waits for room for as long as it takes. */
+const MOST_TRIES_COUNTED_ON_FULL_DISK = 5;
 /** A run that is told to stop still commits and pushes what it has, but each step gets only this much. */
 const MOST_TRIES_AFTER_STOP = 3;
 const STOP_GRACE_MS = 8000;
@@ -181,7 +184,7 @@ export class Driver {
   async *#try(run: Run, step: Exclude<Step, { kind: "job" }>): AsyncGenerator<Task> {
     const { store, config, secrets, closing, log } = this.#needs;
     const signal = this.#signalOf(run, step);
-    const record = (change: Partial<Pick<Step, "error" | "endedAt"> & { result: unknown }>): void => {
+    const record = (change: Partial<Pick<Step, "error" | "endedAt" | "fullDisk"> & { result: unknown }>): void => {
       if (!closing.aborted) store.runs.updateStep(run.id, step, (stored) => Object.assign(stored, change));
     };
     try {
@@ -194,7 +197,8 @@ export class Driver {
       });
       return;
     } catch (cause) {
-      const tries = (step.error?.tries ?? 0) + 1;
+      step.fullDisk = isDiskFullError(cause) ? { worker: null } : undefined;
+      const tries = Math.min((step.error?.tries ?? 0) + 1, step.fullDisk ? MOST_TRIES_COUNTED_ON_FULL_DISK : Infinity);
       const detail = signal.aborted
         ? (step.error?.detail ?? "It did not end in time.")
         : clip(secrets.redact(messageOf(cause)), 300);
@@ -204,7 +208,7 @@ export class Driver {
     if (closing.aborted) return;
     const { error } = step;
     log.warn({ card: cardKey(run), run: run.id, step: step.name, ...error }, "A step failed");
-    record({ error });
+    record({ error, fullDisk: step.fullDisk });
     if (error.next !== "retry") return;
 
     yield { type: "decide", card: run };

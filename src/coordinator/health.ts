@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { clock } from "../clock.ts";
 import { messageOf } from "../errors.ts";
 import type { Fault } from "../faults.ts";
-import { listFaults, type ServerFault } from "../reports/health.ts";
+import { listFaults, publishFaults, type ServerFault } from "../reports/health.ts";
 import type { Needs } from "./services.ts";
 
 const LOOK_EVERY_MS = 500;
@@ -34,6 +34,7 @@ export class HealthMonitor {
   }
 
   start(): void {
+    publishFaults(this.#needs.config.dataDir, []);
     this.recordTurn();
     this.#look();
     const timer = setInterval(() => this.#look(), LOOK_EVERY_MS).unref();
@@ -55,7 +56,9 @@ export class HealthMonitor {
 
     const before = new Map(this.#faults.map(({ cause, since }) => [cause, since]));
     this.#faults = found.map((fault) => ({ ...fault, since: before.get(fault.cause) ?? clock.now() }));
-    for (const { cause, why, next } of found) if (!before.has(cause)) log.error({ fault: cause }, `${why} ${next}`);
+    const begun = found.filter(({ cause }) => !before.has(cause));
+    if (begun.length > 0 || found.length !== before.size) publishFaults(config.dataDir, found);
+    for (const { cause, why, next } of begun) log.error({ fault: cause }, `${why} ${next}`);
     if (before.size > 0 && found.length === 0) log.info("Cards can move again");
   }
 

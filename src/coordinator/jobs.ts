@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { newCard } from "../board/model/card.ts";
 import { cleanWork } from "../board/model/git.ts";
 import { isLaneTrouble, type Job, type JobEvent, type JobResult } from "../board/model/job.ts";
@@ -9,6 +10,7 @@ import { toSpend } from "../board/model/usage.ts";
 import { getAllowance } from "../board/rules/budget.ts";
 import { clock } from "../clock.ts";
 import { messageOf } from "../errors.ts";
+import { FaultError } from "../faults.ts";
 import type { JobListener } from "../lanes/index.ts";
 import { saveCheckLogs } from "./attachments.ts";
 import { rememberRepository } from "./repositories.ts";
@@ -17,17 +19,31 @@ import { requestRead } from "./tasks.ts";
 
 /** Progress is stored at most this often, however talkative the lane. */
 const PROGRESS_EVERY_MS = 5000;
+const STORE_RETRY_MS = 500;
 
 /** Records what a job reports while `perform` runs it, and then its result with all that follows from it. */
 export async function runJobStep(
-  needs: Needs<"closing">,
+  needs: Needs<"closing" | "runner">,
   run: Run,
   step: Step<"job">,
   perform: (listener: JobListener) => Promise<JobResult>,
 ): Promise<void> {
-  const { store } = needs;
+  const { runner, closing } = needs;
   const result = await perform(createListener(needs, run, step));
+  // The result has been paid for, and on a full disk this may be the only copy of it.
+  for (let tries = 0; ; tries++) {
+    try {
+      return storeResult(needs, run, step, result);
+    } catch (error) {
+      if (!(error instanceof FaultError)) throw error;
+      if (tries === 0 && "markUnfinished" in runner) runner.markUnfinished(step.input.id);
+      await sleep(STORE_RETRY_MS, null, { signal: closing });
+    }
+  }
+}
 
+function storeResult(needs: Needs, run: Run, step: Step<"job">, result: JobResult): void {
+  const { store } = needs;
   store.transaction(() => {
     const withoutLogs = saveCheckLogs(needs, step.input, result);
     store.runs.updateStep(run.id, step, (stored, { progress }) => {
@@ -63,6 +79,7 @@ function createListener(
       store.transaction(() => {
         store.runs.updateStep(runId, step, (stored, run) => {
           if (event.type === "checkpoint") stored.checkpoint = event.commit;
+          else if (event.type === "disk") stored.fullDisk = event.isFull ? { worker: event.worker ?? null } : undefined;
           else if (event.type !== "progress") stored.stage = { name: event.type, since: clock.now() };
           else if (!stored.result) run.progress[step.name] = event.progress;
           if (event.type === "started") stored.worker = event.worker;

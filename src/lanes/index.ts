@@ -6,6 +6,7 @@ export { findMissingGrant } from "./grants/missing.ts";
 export { readCommand } from "./grants/needs.ts";
 export { digestGrants, type JobEnvironment } from "./host/grants.ts";
 export type { JobAttachments, JobListener } from "./job/context.ts";
+export { UnsavedWorkError } from "./job/disk.ts";
 export { RunLogs } from "./job/logs.ts";
 export { checkLimits, enableLimits } from "./process/limits.ts";
 export { LocalRunner, type Runner } from "./runner.ts";

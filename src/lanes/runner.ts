@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createBareResult, type Job, type JobResult } from "../board/model/job.ts";
 import { messageOf } from "../errors.ts";
@@ -6,7 +7,8 @@ import type { Lane } from "./agents/lane.ts";
 import { SpareGateway } from "./gateway/process.ts";
 import { digestGrants, type JobEnvironment } from "./host/grants.ts";
 import { createContext, getJobsFolder, type JobContext, type JobListener, type RunnerServices } from "./job/context.ts";
-import { listUnfinishedJobs, pruneJournals } from "./job/journal.ts";
+import { UnsavedWorkError } from "./job/disk.ts";
+import { Journal, listUnfinishedJobs, pruneJournals } from "./job/journal.ts";
 import { recoverJob } from "./job/recover.ts";
 import { runJob } from "./job/run.ts";
 import { SparePool } from "./spares/pool.ts";
@@ -18,8 +20,8 @@ const PRUNE_EVERY_MS = 60 * 60 * 1000;
 const STOP_DETAILS = { stopped: "It was told to stop.", interrupted: "Laneway interrupted this step." };
 
 /**
- * Runs jobs, here or on other machines. `run` and `recover` never reject: trouble is an ending. When they resolve,
- * no process of the job is left and its checkpoint is in the coordinator's clone.
+ * Runs jobs, here or on other machines. Trouble is an ending, so `run` and `recover` reject only with an
+ * `UnsavedWorkError`. When they resolve, no process of the job is left and its checkpoint is in the coordinator's clone.
  */
 export interface Runner {
   run(job: Job, listener: JobListener): Promise<JobResult>;
@@ -27,6 +29,8 @@ export interface Runner {
   recover(job: Job, listener: JobListener): Promise<JobResult>;
   /** Jobs that an earlier process began on this machine and did not see to their end. */
   unfinished?(): Promise<Job[]>;
+  /** Lists an ended job among those again, since the store that could not take its result may be lost. */
+  markUnfinished?(jobId: string): void;
   /** Ends a job early; its promise then resolves with this ending. */
   stop(jobId: string, ending: "stopped" | "interrupted"): void;
   /** False while nothing could take this lane's jobs. */
@@ -42,7 +46,10 @@ export class LocalRunner implements Runner {
   readonly spares: SparePool;
   readonly #services: RunnerServices;
   readonly #terms: RunTerms;
-  readonly #live = new Map<string, { result: Promise<JobResult>; stopper: AbortController }>();
+  readonly #live = new Map<
+    string,
+    { result: Promise<JobResult>; stopper: AbortController; abandoner: AbortController }
+  >();
   readonly #nextStarts = new Map<string, number>();
   readonly #pruning: NodeJS.Timeout;
   #isClosed = false;
@@ -73,7 +80,13 @@ export class LocalRunner implements Runner {
     return listUnfinishedJobs(getJobsFolder(this.#services.config));
   }
 
+  markUnfinished(jobId: string): void {
+    const journal = new Journal(join(getJobsFolder(this.#services.config), jobId));
+    if (journal.load()) journal.record({ phase: "ended" });
+  }
+
   stop(jobId: string, ending: "stopped" | "interrupted"): void {
+    if (ending === "stopped") this.#live.get(jobId)?.abandoner.abort(new Error(STOP_DETAILS.stopped));
     this.#live.get(jobId)?.stopper.abort({ ending, detail: STOP_DETAILS[ending] });
   }
 
@@ -89,8 +102,11 @@ export class LocalRunner implements Runner {
     this.#isClosed = true;
     clearInterval(this.#pruning);
     this.#services.spareGateway?.close();
-    for (const jobId of this.#live.keys()) this.stop(jobId, "interrupted");
-    await Promise.all([this.spares.close(), ...[...this.#live.values()].map(({ result }) => result)]);
+    for (const [jobId, { abandoner }] of this.#live) {
+      abandoner.abort("closing");
+      this.stop(jobId, "interrupted");
+    }
+    await Promise.allSettled([this.spares.close(), ...[...this.#live.values()].map(({ result }) => result)]);
   }
 
   #begin(job: Job, listener: JobListener, drive: (context: JobContext) => Promise<JobResult>): Promise<JobResult> {
@@ -101,12 +117,15 @@ export class LocalRunner implements Runner {
     // A copied file or a login may have changed since the last job.
     learnSecrets(config, env, secrets);
 
-    const stopper = new AbortController();
-    const result = drive(createContext(terms, job, listener, stopper.signal))
+    const [stopper, abandoner] = [new AbortController(), new AbortController()];
+    const result = drive({ ...createContext(terms, job, listener, stopper.signal), abandoned: abandoner.signal })
       .then((ended) => this.#terms.qualify(job, terms, ended))
-      .catch((error) => createBareResult("interrupted", secrets.redact(messageOf(error))))
+      .catch((error) => {
+        if (error instanceof UnsavedWorkError) throw error;
+        return createBareResult("interrupted", secrets.redact(messageOf(error)));
+      })
       .finally(() => this.#live.delete(job.id));
-    this.#live.set(job.id, { result, stopper });
+    this.#live.set(job.id, { result, stopper, abandoner });
     return result;
   }
 

@@ -5,7 +5,7 @@ import { FaultError } from "../faults.ts";
 
 export function createDamageError(file: string, detail: string, cause?: unknown): FaultError {
   const next =
-    'Stop Laneway and run "laneway repair", which keeps every record that can still be read. Then start it again.';
+    'Stop Laneway and run "laneway repair", which keeps every record that can still be read. Restore a backup only if that keeps too little.';
   return new FaultError({ cause: "store-damaged", why: `${file} is damaged (${detail}).`, next }, { cause });
 }
 

@@ -175,7 +175,7 @@ test("a card with unread news is not mirrored, and holds up no other card's writ
 test("a damaged store is refused with the ways out", () => {
   const folder = newFolder();
   writeFileSync(join(folder, STORE_FILE), "not a database, though long enough to have a header");
-  expect(() => openStore(folder)).toThrow(/laneway\.db is damaged.*laneway repair/);
+  expect(() => openStore(folder)).toThrow(/laneway\.db is damaged.*laneway repair.*Restore a backup/);
 });
 
 test("a backup of an open store has what was last written", async () => {

@@ -39,6 +39,8 @@ export class Stage {
   #clients = new Map();
   /** The built program, which a test may swap for a changed copy. */
   program = LANEWAY;
+  /** The words before it in each command. */
+  launcher = [];
 
   async open({
     lanes = { coder: {} },
@@ -133,7 +135,8 @@ export class Stage {
   /** Runs the built program on this stage's config. It resolves whatever the exit code. */
   cli(...args) {
     const env = { PATH: process.env.PATH, HOME: this.dir, ...this.processEnv };
-    return execa(process.execPath, [this.program, ...args], {
+    const [file, ...words] = [...this.launcher, process.execPath, this.program, ...args];
+    return execa(file, words, {
       cwd: this.dir,
       env,
       extendEnv: false,

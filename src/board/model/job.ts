@@ -108,6 +108,8 @@ export const jobEventSchema = z.discriminatedUnion("type", [
   z.object({ type: z.literal("started"), worker: z.string().optional() }),
   z.object({ type: z.literal("progress"), progress: progressSchema }),
   z.object({ type: z.literal("checkpoint"), commit: commitSchema }),
+  /** The job has begun or ceased to wait for room on a disk: that of `worker`, or else the coordinator's. */
+  z.object({ type: z.literal("disk"), isFull: z.boolean(), worker: z.string().optional() }),
 ]);
 
 export const checkResultSchema = z.object({

@@ -75,6 +75,8 @@ const recordSchema = z.object({
   stage: z.object({ name: z.enum(["setting-up", "started"]), since: z.number() }).optional(),
   /** The worker that took a job. */
   worker: z.string().optional(),
+  /** It is waiting for room on the disk of this worker, or else on the coordinator's. */
+  fullDisk: z.object({ worker: z.string().nullable() }).optional(),
   /** Why the last try failed, and what follows: another try, or nothing since it was given up or stopped. */
   error: z.object({ detail: z.string(), tries: z.number(), next: z.enum(["retry", "give-up", "stop"]) }).optional(),
 });

@@ -9,6 +9,7 @@ import { PURPOSES, type RunRequest } from "../model/request.ts";
 import { pendingSlot, type Run } from "../model/run.ts";
 import { findFollowedBase, listMergeOrder, withMergeOrder } from "../model/stack.ts";
 import { blockedBy, idlePlacement, isInReview, type Placement } from "../model/state.ts";
+import { isPending } from "../model/step.ts";
 import { findSpentCap, getAllowance } from "./budget.ts";
 import { findDependencyHold } from "./dependencies.ts";
 import { updateReviewReason } from "./review-reason.ts";
@@ -51,6 +52,9 @@ function placeRunning(card: Card, run: Run): Placed {
   if (run.stop) return { column: "running", reason: because("stopping") };
   const slot = pendingSlot(run);
   if (slot) return queueFor(card, slot.input.lanes);
+
+  const fullDisk = run.steps.find((step) => step.fullDisk && isPending(step))?.fullDisk;
+  if (fullDisk) return { column: "running", reason: because("diskFull", fullDisk) };
 
   // A step that has failed once is retried at once, and not worth an edit.
   const failing = run.steps.find(({ error }) => error?.next === "retry" && error.tries > 1);

@@ -60,6 +60,7 @@ export class RemoteJob {
   #lastRequestAt = performance.now();
   #stoppedAt = Number.POSITIVE_INFINITY;
   #hasExplainedWait = false;
+  #lacksRoom = false;
 
   /** With a `fence`, the listener is told what an earlier process had heard. */
   constructor(job: Job, fence: Fence | null, options: RemoteJobOptions) {
@@ -113,8 +114,16 @@ export class RemoteJob {
 
     if (log !== "") this.#options.logs.append(this.job.runId, log, this.job);
     for (const event of events) {
-      this.#options.listener(event.type === "started" ? { ...event, worker: fence.worker } : event);
+      this.#options.listener(
+        event.type === "started" || event.type === "disk" ? { ...event, worker: fence.worker } : event,
+      );
     }
+  }
+
+  /** Says whether the coordinator had room for the checkpoint that the worker has just offered. */
+  noteRoom(hadRoom: boolean): void {
+    if (!hadRoom || this.#lacksRoom) this.#options.listener({ type: "disk", isFull: !hadRoom });
+    this.#lacksRoom = !hadRoom;
   }
 
   /** A person's stop outranks an interruption, which would be followed by another job. */

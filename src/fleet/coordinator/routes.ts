@@ -12,6 +12,7 @@ import type { Logger } from "pino";
 import { z } from "zod";
 import { type Job, jobResultSchema } from "../../board/model/job.ts";
 import { clock } from "../../clock.ts";
+import { isDiskFull, isDiskFullError, MEGABYTE } from "../../disk.ts";
 import type { JobAttachments } from "../../lanes/index.ts";
 import type { Secrets } from "../../secrets.ts";
 import type { Bundles, GitTokens } from "../../worktrees/index.ts";
@@ -153,7 +154,8 @@ function addInputs(routes: Routes, { runner, tempBundles, bundles, gitTokens, su
 }
 
 /** Updates and results look the job up again after waiting, since it may have ended meanwhile. */
-function addReports(routes: Routes, { runner, tempBundles, bundles, config, secrets, log }: RouteContext): void {
+function addReports(routes: Routes, context: RouteContext): void {
+  const { runner, bundles, config, secrets } = context;
   // Workers' secrets that turned up in checkpoints are kept, so that a restart cannot let one be pushed.
   const leakedSecrets = new RecordFolder(config.dataDir, "exposures", z.string());
   for (const secret of leakedSecrets.values()) secrets.add(secret);
@@ -167,18 +169,11 @@ function addReports(routes: Routes, { runner, tempBundles, bundles, config, secr
     return call.body(null, 204);
   });
   routes.post("/jobs/:id/checkpoints", async (call) => {
-    const { job } = authorize(runner, call);
+    const remote = authorize(runner, call);
     limitSize(call, LARGEST_BUNDLE);
-    await tempBundles.use(async (file) => {
-      await pipeline(call.env.incoming, createWriteStream(file));
-      await bundles.absorb(job.repository.id, file).catch((error: unknown) => {
-        log.warn({ err: error, job: job.id }, "Could not take in a worker's checkpoint");
-        throw new HTTPException(422, {
-          message: "The coordinator could not take in the bundle. Its log has the cause.",
-        });
-      });
-    });
-    return call.body(null, 204);
+    const hadRoom = await takeInCheckpoint(context, remote.job, call);
+    remote.noteRoom(hadRoom);
+    return hadRoom ? call.body(null, 204) : call.text("The coordinator's disk is full.", 507);
   });
   routes.post("/jobs/:id/updates", async (call) => {
     const update = await read(call, jobUpdateSchema);
@@ -193,6 +188,27 @@ function addReports(routes: Routes, { runner, tempBundles, bundles, config, secr
     authorize(runner, call).report(result);
     return call.body(null, 204);
   });
+}
+
+/** False if the disk has no room for it. The worker then offers it again and again, so that is seen beforehand. */
+async function takeInCheckpoint(
+  { tempBundles, bundles, config, log }: RouteContext,
+  job: Job,
+  call: Call,
+): Promise<boolean> {
+  // It is there twice for a moment: as the bundle, and in the clone.
+  if (isDiskFull(config.dataDir, (2 * Number(call.req.header("content-length"))) / MEGABYTE)) return false;
+  try {
+    await tempBundles.use(async (file) => {
+      await pipeline(call.env.incoming, createWriteStream(file));
+      await bundles.absorb(job.repository.id, file);
+    });
+    return true;
+  } catch (error) {
+    if (isDiskFullError(error)) return false;
+    log.warn({ err: error, job: job.id }, "Could not take in a worker's checkpoint");
+    throw new HTTPException(422, { message: "The coordinator could not take in the bundle. Its log has the cause." });
+  }
 }
 
 function readFencingToken(call: Call): string {

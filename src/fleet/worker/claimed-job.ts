@@ -2,8 +2,9 @@ import { setTimeout } from "node:timers/promises";
 import type { Logger } from "pino";
 import { z } from "zod";
 import { createBareResult, type Job, type JobResult, jobResultSchema, jobSchema } from "../../board/model/job.ts";
+import { retryUntilRoom } from "../../disk.ts";
 import { messageOf } from "../../errors.ts";
-import type { LocalRunner } from "../../lanes/index.ts";
+import { type LocalRunner, UnsavedWorkError } from "../../lanes/index.ts";
 import type { Secrets } from "../../secrets.ts";
 import type { ClaimReply, RemoteStopReason } from "../shared/protocol.ts";
 import type { RecordFolder } from "../shared/storage.ts";
@@ -20,6 +21,7 @@ export const jobRecordSchema = z.object({ job: jobSchema, claim: z.string(), res
 type JobRecord = z.infer<typeof jobRecordSchema>;
 
 export interface WorkerServices {
+  dataDir: string;
   runner: LocalRunner;
   commits: CommitTransfer;
   worktrees: WorktreeCache;
@@ -83,7 +85,9 @@ export class ClaimedJob {
   async #complete(work: () => Promise<JobResult>): Promise<void> {
     const done = new AbortController();
     void this.#watchForStop(done.signal);
-    await this.#report(await this.#work(work)).finally(() => done.abort());
+    await this.#work(work)
+      .then((result) => this.#report(result))
+      .finally(() => done.abort());
   }
 
   /** Goes on after a stop, since the coordinator waits for a stopped job's files only while it hears from it. */
@@ -116,6 +120,8 @@ export class ClaimedJob {
 
   async #work(work: () => Promise<JobResult>): Promise<JobResult> {
     const result = await this.#services.worktrees.use(this.job, work).catch((error: unknown) => {
+      // Its record stays, so the next start saves the work and reports it.
+      if (error instanceof UnsavedWorkError) throw error;
       if (this.ending !== null) return createBareResult(this.ending);
       return createBareResult("interrupted", `The worker could not start the step: ${this.#describe(error)}`);
     });
@@ -130,11 +136,15 @@ export class ClaimedJob {
 
   /** Work that cannot leave this machine must not pass for finished. */
   async #uploadFinalCheckpoint(result: JobResult): Promise<JobResult> {
+    const { checkpoint } = result;
+    const { signal } = this.client;
+    const onFull = (): void => this.updates.emit({ type: "disk", isFull: true });
     try {
-      if (result.checkpoint !== null) await this.#upload(result.checkpoint);
+      if (checkpoint !== null)
+        await retryUntilRoom(() => this.#upload(checkpoint), { folder: this.#services.dataDir, signal, onFull });
       return result;
     } catch (error) {
-      if (isGone(error) || this.client.isAborted) throw error;
+      if (isGone(error) || signal.aborted) throw error;
       const detail = `The step's files are still on the worker, which could not send them: ${this.#describe(error)}`;
       return { ...result, ending: "interrupted", detail, checkpoint: null };
     }

@@ -113,8 +113,8 @@ export class JobClient {
     this.#signal = signal;
   }
 
-  get isAborted(): boolean {
-    return this.#signal.aborted;
+  get signal(): AbortSignal {
+    return this.#signal;
   }
 
   claim(worker: WorkerProfile, signal: AbortSignal): Promise<ClaimReply> {

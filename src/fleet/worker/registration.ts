@@ -4,6 +4,7 @@ import { Worker } from "bullmq";
 import type { Redis } from "ioredis";
 import type { Logger } from "pino";
 import { ConfigError } from "../../config/problems.ts";
+import { type Fault, FaultError } from "../../faults.ts";
 import { PROTOCOL_VERSION, type WorkerProfile, workerNameSchema, workerProfileSchema } from "../shared/protocol.ts";
 import { formatWorkerName, limitWait, QUEUE_OPTIONS, WORKERS_QUEUE } from "../shared/redis.ts";
 import { RecordFolder } from "../shared/storage.ts";
@@ -38,9 +39,13 @@ interface WorkerRegistrationOptions {
   worker: WorkerProfile;
   consumers: ReadonlyMap<string, LaneConsumer>;
   log: Logger;
+  /** What keeps this machine from running jobs. */
+  findFault(): Fault | null;
+  /** Called when such a fault begins. */
+  onFault(): void;
 }
 
-/** Keeps this worker on BullMQ's list, and taking jobs, for just as long as the coordinator accepts it. */
+/** Keeps this worker on BullMQ's list, and taking jobs, while it can run them and the coordinator accepts it. */
 export class WorkerRegistration {
   readonly #options: WorkerRegistrationOptions;
   #listing: Worker | null = null;
@@ -73,13 +78,15 @@ export class WorkerRegistration {
   }
 
   async #join(): Promise<void> {
-    const { connection, coordinator, worker, consumers, log } = this.#options;
+    const { connection, coordinator, worker, consumers, log, findFault } = this.#options;
+    const fault = findFault();
+    if (fault) throw new FaultError(fault);
     await coordinator.join(worker);
     // The name carries the worker's lanes and grants, so it is listed anew when those change.
     const name = formatWorkerName(worker);
     const outdated = this.#listing;
     if (this.#isClosed || outdated?.opts.name === name) return;
-    if (this.#problem !== null) log.info("Reached the coordinator");
+    if (this.#problem !== null) log.info("Reached the coordinator, and taking jobs");
     this.#problem = null;
 
     const options = { connection, ...QUEUE_OPTIONS, name, skipStalledCheck: true };
@@ -94,7 +101,11 @@ export class WorkerRegistration {
 
   async #suspend(error: unknown): Promise<void> {
     const reason = explain(error);
-    if (reason !== this.#problem) this.#options.log.warn({ reason }, "Cannot reach the coordinator; still trying");
+    const { log, onFault } = this.#options;
+    if (reason !== this.#problem && error instanceof FaultError) {
+      log.error({ fault: error.fault.cause }, `This worker takes no new jobs. ${reason}`);
+      onFault();
+    } else if (reason !== this.#problem) log.warn({ reason }, "Cannot reach the coordinator; still trying");
     this.#problem = reason;
     await this.#unlist();
   }
@@ -109,6 +120,7 @@ export class WorkerRegistration {
 }
 
 function explain(error: unknown): string {
+  if (error instanceof FaultError) return error.message;
   if (error instanceof CoordinatorError) return FIXES[error.status] ?? error.message;
   return String(error instanceof Error ? (error.cause ?? error) : error);
 }

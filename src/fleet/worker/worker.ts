@@ -3,6 +3,8 @@ import type { ClockKeeper } from "../../clock-keeper.ts";
 import type { OperatorConfig } from "../../config/operator.ts";
 import { ConfigError } from "../../config/problems.ts";
 import type { Variables } from "../../config/variables.ts";
+import { describeFullDisk, isDiskFull } from "../../disk.ts";
+import type { Fault } from "../../faults.ts";
 import { digestGrants, type LocalRunner } from "../../lanes/index.ts";
 import type { Secrets } from "../../secrets.ts";
 import type { Bundles, Clones, Workspaces } from "../../worktrees/index.ts";
@@ -62,12 +64,21 @@ export async function joinFleet(options: FleetWorkerOptions): Promise<FleetWorke
   const worktrees = new WorktreeCache(config, workspaces, log);
   const commits = new CommitTransfer({ clones, bundles, tempBundles: new TempBundles(config.dataDir), secrets, log });
   const records = new RecordFolder(config.dataDir, "errands", jobRecordSchema);
-  const services = { runner, commits, worktrees, records, secrets, log };
+  const services = { dataDir: config.dataDir, runner, commits, worktrees, records, secrets, log };
 
   const connection = await connectRedis(redisUrl, log);
-  const run = (jobId: string): Promise<void> => jobs.run(jobId, services);
+  // The coordinator queues a job again if it is not claimed.
+  const run = async (jobId: string): Promise<void> => (findFault() ? undefined : jobs.run(jobId, services));
   const consumers = new Map<string, LaneConsumer>();
-  const registration = new WorkerRegistration({ connection, coordinator, worker, consumers, log });
+  const registration = new WorkerRegistration({
+    connection,
+    coordinator,
+    worker,
+    consumers,
+    log,
+    findFault,
+    onFault: prune,
+  });
 
   /** A removed lane keeps its consumer, which holds the locks of the jobs that are still running. */
   function syncLanes(): void {
@@ -78,6 +89,12 @@ export async function joinFleet(options: FleetWorkerOptions): Promise<FleetWorke
       if (consumer) consumer.resize(concurrency);
       else consumers.set(lane, new LaneConsumer({ connection, worker: worker.name, lane, concurrency, run, log }));
     }
+  }
+
+  function findFault(): Fault | null {
+    const { dataDir, minFreeDiskMb } = config;
+    if (!isDiskFull(dataDir, minFreeDiskMb)) return null;
+    return describeFullDisk(dataDir, `is full, or has less than minFreeDiskMb (${minFreeDiskMb} MB) free`);
   }
 
   async function disconnect(): Promise<void> {
@@ -117,8 +134,8 @@ export async function joinFleet(options: FleetWorkerOptions): Promise<FleetWorke
     async close(): Promise<void> {
       clearInterval(pruning);
       void registration.close();
-      await jobs.close();
-      await runner.close();
+      // Together, since a job that is waiting for room on the disk ends only when its runner closes.
+      await Promise.all([jobs.close(), runner.close()]);
       await disconnect();
     },
   };

@@ -4,6 +4,7 @@ import { z } from "zod";
 import { commitSchema, type Job, type WorkspaceRef, workspaceRefSchema } from "../../board/model/job.ts";
 import { clock } from "../../clock.ts";
 import type { OperatorConfig } from "../../config/operator.ts";
+import { isDiskFullError } from "../../disk.ts";
 import type { Workspaces } from "../../worktrees/index.ts";
 import { listStartCommits } from "../shared/protocol.ts";
 import { RecordFolder } from "../shared/storage.ts";
@@ -73,7 +74,12 @@ export class WorktreeCache {
 
   #record({ workspace, disposable }: Job, safe: string[]): void {
     if (workspace.kind !== "worktree" || disposable) return;
-    this.#entries.save(formatWorkspaceKey(workspace), { workspace, usedAt: clock.now(), safe });
+    try {
+      this.#entries.save(formatWorkspaceKey(workspace), { workspace, usedAt: clock.now(), safe });
+    } catch (error) {
+      // An entry that is behind only keeps the worktree for longer, which is no reason to lose a step's result.
+      if (!isDiskFullError(error)) throw error;
+    }
   }
 
   #withLock<Result>(key: string, work: () => Promise<Result>): Promise<Result> {

@@ -10,6 +10,7 @@ import { Gateway } from "../gateway/gateway.ts";
 import type { SpareGateway } from "../gateway/process.ts";
 import { ProcessTree } from "../process/process-tree.ts";
 import type { Sandbox } from "../sandbox/policy.ts";
+import { JobDisk } from "./disk.ts";
 import { Journal } from "./journal.ts";
 import { JobLog, type RunLogs } from "./logs.ts";
 import { restrictGrants } from "./untrusted.ts";
@@ -57,6 +58,9 @@ export interface JobContext extends RunnerServices {
   overdue: AbortSignal;
   /** For how many milliseconds this process has been at work on the job. */
   elapsed(): number;
+  /** Aborts when it must not wait for room on the disk: with the reason `closing`, or for a person's stop. */
+  abandoned: AbortSignal;
+  disk: JobDisk;
   emit(event: JobEvent): void;
 }
 
@@ -106,6 +110,8 @@ export function createContext(
     log,
     stopped,
     overdue: overdue.signal,
+    abandoned: stopped,
+    disk: new JobDisk(services.config, log, emit),
     elapsed: clock.startStopwatch(),
     emit,
   };

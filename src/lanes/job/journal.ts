@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync } from "node:fs";
+import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
@@ -8,6 +8,8 @@ import { clock } from "../../clock.ts";
 import { removeAll } from "../../worktrees/index.ts";
 
 const FILE = "journal.json";
+/** Until its job is done the file ends in spaces, which keep room for the result on a disk that fills meanwhile. */
+const RESERVED_BYTES = 64 * 1024;
 /** A server that was down for longer than this finds its jobs interrupted, and their work still in the workspace. */
 const KEPT_FOR_MS = 7 * 24 * 60 * 60 * 1000;
 
@@ -60,12 +62,26 @@ export class Journal {
 
   record(change: Partial<Omit<JournalEntry, "result">>, result: Partial<JobResult> = {}): void {
     this.#entry = { ...this.#entry, ...change, result: { ...this.#entry.result, ...result } };
+    const file = join(this.folder, FILE);
+    const text = JSON.stringify(this.#entry);
     try {
       mkdirSync(this.folder, { recursive: true, mode: 0o700 });
-      writeFileAtomic.sync(join(this.folder, FILE), JSON.stringify(this.#entry), { fsync: false });
+      writeFileAtomic.sync(file, text + " ".repeat(this.#entry.phase === "done" ? 0 : RESERVED_BYTES), {
+        fsync: false,
+      });
     } catch {
-      // On a full disk the job goes on; after a crash it would be recovered from the last entry that fitToLimit.
+      overwrite(file, text);
     }
+  }
+}
+
+/** Takes no new room, except on a file system that copies on write. */
+function overwrite(file: string, text: string): void {
+  try {
+    const spare = statSync(file).size - Buffer.byteLength(text);
+    if (spare >= 0) writeFileSync(file, text + " ".repeat(spare), { flag: "r+" });
+  } catch {
+    // The job goes on. After a crash it would be recovered from the last entry that was written.
   }
 }
 

@@ -32,17 +32,17 @@ export async function runJob(
   waitToStart: StartDelay,
 ): Promise<JobResult> {
   let workspace: OpenWorkspace | null = null;
-  let outcome: Partial<JobResult>;
-  try {
+  async function openAndWork(): Promise<Partial<JobResult>> {
     await removeAll(context.paths.files);
     context.journal.record({ phase: "preparing", job: context.job });
     const work = chooseWork(context, waitToStart);
     const owner = await findCodeOwner(context);
     workspace = await spares.open(context);
-    outcome = await setUpAndWork({ ...context, workspace }, spares, work, owner);
-  } catch (error) {
-    outcome = getStopReason(context) ?? describeFailure(error);
+    return setUpAndWork({ ...context, workspace }, spares, work, owner);
   }
+  const outcome = await context.disk
+    .watch(openAndWork)
+    .catch((error) => getStopReason(context) ?? describeFailure(error));
   const result = await finishJob(context, workspace, outcome);
   if (context.job.disposable) spares.refill(context.job.repository.id);
   return result;

@@ -1,11 +1,20 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { JobResult } from "../../board/model/job.ts";
+import { isDiskFullError } from "../../disk.ts";
 import { messageOf } from "../../errors.ts";
 import { redactAll } from "../../secrets.ts";
 import { type OpenWorkspace, removeAll } from "../../worktrees/index.ts";
 import { listFiles } from "../host/files.ts";
 import { getStopReason, type JobContext, type OpenJob } from "./context.ts";
+import { UnsavedWorkError } from "./disk.ts";
 import { listRefusedHosts, withCountedTokens } from "./network.ts";
+
+/** It costs no attempt, and what its checks found is not believed. */
+const INTERRUPTED_BY_DISK: Partial<JobResult> = {
+  ending: "interrupted",
+  detail: "The disk was full while this step ran. The operator needs to free some space.",
+  checks: [],
+};
 
 /** Every ending passes through here, a recovered one too. Each part can be repeated after a crash. */
 export async function finishJob(
@@ -20,12 +29,16 @@ export async function finishJob(
   for (const { host, grant } of refusedHosts) log.note(`The allow-list refused ${host}. \`${grant}\` would grant it.`);
   const usage = withCountedTokens(context, outcome.usage ?? journal.entry.result.usage);
   const passed = { usage, ...(refusedHosts.length > 0 && { refusedHosts }) };
-  journal.record({ phase: "ended" }, redactAll({ ...measured, ...outcome, ...passed }, context.secrets));
+  const lackedRoom = !context.stopped.aborted && context.disk.explains({ ...measured, ...outcome });
+  const ended = { ...measured, ...outcome, ...passed, ...(lackedRoom && INTERRUPTED_BY_DISK) };
+  journal.record({ phase: "ended" }, redactAll(ended, context.secrets));
 
   const saved = workspace === null ? {} : await saveWork({ ...context, workspace });
   await workspace
     ?.close(context.overdue)
     .catch((error) => log.note(`The workspace could not be tidied: ${messageOf(error)}`));
+  // The job that follows would fail in the same way.
+  if (lackedRoom) await context.disk.waitForRoom(context.stopped);
   const stop = getStopReason(context);
   // A shutdown that comes after the work is done takes nothing from it, but a person's stop always holds.
   journal.record({ phase: "done" }, redactAll({ ...saved, ...(stop?.ending === "stopped" && stop) }, context.secrets));
@@ -38,16 +51,15 @@ export async function finishJob(
 }
 
 async function saveWork(context: OpenJob): Promise<Partial<JobResult>> {
-  const { job, journal } = context;
+  const { job, journal, disk, overdue, abandoned } = context;
   // What checks or a broken set-up left behind is nobody's work: the files are still those of the start.
   if (!journal.entry.touched) return { checkpoint: job.disposable ? null : (job.start?.checkpoint ?? null) };
 
   try {
-    await saveCheckpoint(context, context.overdue);
-    return job.workspace.kind === "temporary"
-      ? { files: await listFiles(context.workspace.path) }
-      : await findLeftOut(context);
+    // The wait for room can be far longer than the time that a steer leaves for saving.
+    return await disk.retry((isRetry) => trySaving(context, isRetry ? abandoned : overdue), abandoned);
   } catch (error) {
+    if (disk.isLackingRoom && abandoned.reason === "closing") throw new UnsavedWorkError(messageOf(error));
     const detail = `The work could not be saved, and is still in the workspace: ${messageOf(error)}`;
     context.log.note(detail);
     // Called completed, it would be published without its latest changes.
@@ -55,14 +67,25 @@ async function saveWork(context: OpenJob): Promise<Partial<JobResult>> {
   }
 }
 
+async function trySaving(context: OpenJob, signal: AbortSignal): Promise<Partial<JobResult>> {
+  await saveCheckpoint(context, signal);
+  return context.job.workspace.kind === "temporary"
+    ? { files: await listFiles(context.workspace.path) }
+    : findLeftOut(context, signal);
+}
+
 /** The work is saved by now, so trouble here must not have the lane run again. */
-async function findLeftOut({ job, journal, workspace, overdue, log }: OpenJob): Promise<Partial<JobResult>> {
+async function findLeftOut(
+  { job, journal, workspace, log }: OpenJob,
+  signal: AbortSignal,
+): Promise<Partial<JobResult>> {
   if (job.disposable || job.workspace.kind !== "worktree") return {};
   const { startedAt, result, launchedAt = startedAt + (result.setupSeconds ?? 0) * 1000 } = journal.entry;
   try {
-    const leftOut = await workspace.listLeftOut(launchedAt, overdue);
+    const leftOut = await workspace.listLeftOut(launchedAt, signal);
     return leftOut ? { leftOut } : {};
   } catch (error) {
+    if (isDiskFullError(error)) throw error;
     log.note(`The files that were left out of the saved work could not be listed: ${messageOf(error)}`);
     return {};
   }
@@ -78,8 +101,10 @@ export async function saveCheckpoint(context: OpenJob, signal: AbortSignal): Pro
 /** Saves the work at intervals, one checkpoint at a time, until `signal` aborts. */
 export async function keepCheckpointing(context: OpenJob, signal: AbortSignal): Promise<void> {
   while (await sleep(context.config.checkpointEvery, true, { signal }).catch(() => false)) {
-    await saveCheckpoint(context, signal).catch((error) => {
-      if (!signal.aborted) context.log.note(`The work in progress could not be saved: ${messageOf(error)}`);
-    });
+    await context.disk
+      .retry(() => saveCheckpoint(context, signal), signal)
+      .catch((error) => {
+        if (!signal.aborted) context.log.note(`The work in progress could not be saved: ${messageOf(error)}`);
+      });
   }
 }

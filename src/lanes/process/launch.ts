@@ -9,7 +9,7 @@ import type { Sandbox, SandboxPolicy } from "../sandbox/policy.ts";
 import { ControlGroup } from "./limits.ts";
 import { LineBuffer } from "./lines.ts";
 import type { ProcessTree } from "./process-tree.ts";
-import { buildWrapperArguments, type OutputStream, readExitStatus } from "./wrapper.ts";
+import { buildWrapperArguments, type OutputStream, readExitStatus, reserveExitStatus } from "./wrapper.ts";
 
 export interface LaunchRequest {
   command: string[];
@@ -39,6 +39,7 @@ export async function launch(request: LaunchRequest): Promise<number | null> {
   if (signal.aborted) return null;
   mkdirSync(folder, { recursive: true });
   writeFileSync(join(folder, "stdin"), request.stdin);
+  reserveExitStatus(folder);
 
   const command = sandbox.wrap(processes.mark(request.command), request.policy);
   // The wrapper script stays outside, to record the end of a program that used everything up.
@@ -49,8 +50,12 @@ export async function launch(request: LaunchRequest): Promise<number | null> {
     stdio: ["ignore", "pipe", "pipe", "pipe", "ignore", "ignore", "ignore", request.lifeline ?? "ignore"],
     detached: true,
   });
+  let status: number | null = null;
   const exited = new Promise((resolve) => {
-    wrapper.stdio[3]?.once("data", resolve);
+    wrapper.stdio[3]?.once("data", (text: Buffer) => {
+      status = Number(text.toString());
+      resolve(null);
+    });
     wrapper.once("exit", resolve);
     signal.addEventListener("abort", resolve, { once: true });
   });
@@ -62,7 +67,7 @@ export async function launch(request: LaunchRequest): Promise<number | null> {
   else if (!sandbox.endsChildren || readExitStatus(folder) === null) await processes.kill();
   await output;
   for (const reached of group?.close() ?? []) request.onOutput("stderr", `${reached}\n`);
-  return readExitStatus(folder);
+  return readExitStatus(folder) ?? status;
 }
 
 async function relay(source: Readable | null, stream: OutputStream, request: LaunchRequest): Promise<void> {

@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 export type OutputStream = "stdout" | "stderr";
@@ -8,8 +8,8 @@ const KEPT_BYTES = 2 * 1024 * 1024;
 
 /**
  * The shell script between Laneway and each program, which outlives a crash of Laneway. It passes the output on,
- * and leaves the end of it and the exit status in a folder. Descriptor 3 tells Laneway at once that the program has
- * exited, even if its children still hold the pipes. Descriptor 7 is only held open, which keeps the gateway running.
+ * and leaves the end of it and the exit status in a folder. Descriptor 3 tells Laneway the status at once, even if the
+ * program's children still hold the pipes. Descriptor 7 is only held open, which keeps the gateway running.
  */
 const WRAPPER_SCRIPT = `
 folder=$1; shift
@@ -18,8 +18,9 @@ survive() { trap : HUP INT TERM; }
 run() {
   survive
   "$@" <"$folder/stdin" 3>&- 4>&- 5>&- 7>&-
-  echo $? >"$folder/status"
-  echo >&3
+  status=$?
+  echo $status 2>/dev/null 1<>"$folder/status"
+  echo $status >&3
 }
 keep() {
   trap '' HUP INT TERM PIPE
@@ -33,6 +34,11 @@ kill -s KILL 0
 /** The arguments for `sh` that run a command under the wrapper script. It must lead a process group of its own. */
 export function buildWrapperArguments(folder: string, command: string[]): string[] {
   return ["-c", WRAPPER_SCRIPT, "laneway-wrapper", folder, ...command];
+}
+
+/** The wrapper script writes over this, which most file systems allow when they are full. */
+export function reserveExitStatus(folder: string): void {
+  writeFileSync(join(folder, "status"), " ");
 }
 
 /** Null while the program runs, and if its wrapper script was killed first. */

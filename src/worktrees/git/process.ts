@@ -1,17 +1,23 @@
 import { randomUUID } from "node:crypto";
+import { rm } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { execa } from "execa";
 import { simpleGit } from "simple-git";
+import { describeFullDisk, isDiskFull, NO_SPACE } from "../../disk.ts";
 import { messageOf } from "../../errors.ts";
+import { FaultError } from "../../faults.ts";
 import { abortable } from "../../locks.ts";
 import { listProcesses, listProcessesSync, signalProcesses } from "../../processes.ts";
 import { buildGitEnvironment, buildGitSettings, type GitVariables } from "./environment.ts";
+import { listPartialObjects } from "./partial-objects.ts";
 
 /** No call may hold a repository's lock for ever. This allows for the first fetch of a very large one. */
 const TIMEOUT_MS = 30 * 60_000;
 /** Git removes its lock files on SIGTERM, and is given this long for it. */
 const GRACE_MS = 1000;
 const POLL_MS = 20;
+/** How long a call that filled the disk waits for its partial objects to be removed. */
+const TIDY_MS = 3000;
 const SILENT_FAILURE = "It ended without saying why.";
 /** Git does not end its helpers when it is signalled, so each call's processes carry its id in this variable. */
 const MARK = "LANEWAY_GIT_CALL";
@@ -45,7 +51,7 @@ export class GitError extends Error {
 }
 
 /** A git that outlived Laneway could hold a lock that the next start takes for a stale one. */
-const running = new Set<string | undefined>();
+const running = new Map<string | undefined, GitCall>();
 process.once("exit", () => {
   if (running.size === 0) return;
   const left = listProcessesSync(MARK).filter(({ value }) => running.has(value));
@@ -67,13 +73,33 @@ class GitCall {
     this.#timer = setTimeout(giveUp, TIMEOUT_MS).unref();
     this.signal = signal ? AbortSignal.any([signal, timeout.signal]) : timeout.signal;
     this.env = { ...buildGitEnvironment(settings), ...env, [MARK]: this.#id };
-    running.add(this.#id);
+    running.set(this.#id, this);
   }
 
   async end(): Promise<void> {
     clearTimeout(this.#timer);
     if (this.signal.aborted) await this.#kill();
     running.delete(this.#id);
+  }
+
+  /**
+   * A full disk is no `GitError`, since nothing about the repository or its files should be repaired or tried another
+   * way. Git does not always name it.
+   */
+  async explainFailure(error: GitError): Promise<Error> {
+    const { GIT_DIR: folder } = this.env;
+    const ownWords = error.stderr.replace(/^.*\bremote\b.*$/gm, "");
+    if (!folder || !(NO_SPACE.test(ownWords) || isDiskFull(folder))) return error;
+    await Promise.race([this.#removePartialObjects(folder), sleep(TIDY_MS, null, { ref: false })]);
+    return new FaultError(describeFullDisk(folder), { cause: error });
+  }
+
+  /** One that is still there when all the calls that could be writing it have ended belongs to none. */
+  async #removePartialObjects(folder: string): Promise<void> {
+    const paths = await listPartialObjects(folder);
+    const others = [...running].filter(([, call]) => call !== this && call.env.GIT_DIR === folder);
+    while (others.some(([id]) => running.has(id))) await sleep(POLL_MS);
+    await Promise.allSettled(paths.map((path) => rm(path, { recursive: true, force: true })));
   }
 
   async #kill(): Promise<void> {
@@ -95,8 +121,9 @@ export async function runGit(args: string[], options: GitOptions): Promise<GitRe
     throw new GitError(command, messageOf(error));
   });
   const result = await abortable(ended, call.signal).finally(() => call.end());
-  if (result.exitCode === 0 || options.answers?.includes(result.exitCode)) return result;
-  throw new GitError(command, result.stderr || SILENT_FAILURE, result.stdout.toString());
+  const isAnswer = options.answers?.includes(result.exitCode) && !NO_SPACE.test(result.stderr);
+  if (result.exitCode === 0 || isAnswer) return result;
+  throw await call.explainFailure(new GitError(command, result.stderr || SILENT_FAILURE, result.stdout.toString()));
 }
 
 async function callSimpleGit(args: string[], options: GitOptions, { env, signal }: GitCall): Promise<GitResult> {
@@ -140,7 +167,7 @@ export async function* streamGit(args: string[], options: GitOptions): AsyncGene
   try {
     yield* git.stdout;
     const { failed, stderr, originalMessage } = await git;
-    if (failed) throw new GitError(command, stderr || originalMessage || SILENT_FAILURE);
+    if (failed) throw await call.explainFailure(new GitError(command, stderr || originalMessage || SILENT_FAILURE));
   } catch (error) {
     throw call.signal.aborted ? call.signal.reason : error;
   } finally {

@@ -1,7 +1,8 @@
-import { mkdir, statfs } from "node:fs/promises";
+import { mkdir } from "node:fs/promises";
 import type { Job, WorkspaceRef } from "../../board/model/job.ts";
 import type { Spare } from "../../board/model/spare.ts";
 import type { OperatorConfig } from "../../config/operator.ts";
+import { FULL_BELOW_BYTES, MEGABYTE, measureFreeBytes } from "../../disk.ts";
 import { Locks } from "../../locks.ts";
 import type { CloneFinder } from "../clones/clone.ts";
 import { withCloneRepair } from "../clones/repair.ts";
@@ -23,15 +24,15 @@ import { findSurvivingBaseline, rescue } from "./save.ts";
 import { Spares } from "./spares.ts";
 import { withSpecialFileRemoval } from "./special-files.ts";
 
-const MEGABYTE = 1024 * 1024;
-
 /** Whether the disk would be at or above its floor with `bytes` more on it. One that cannot be measured counts as full. */
 export async function hasDiskRoom(
   workspaces: Pick<Workspaces, "freeBytes">,
   config: OperatorConfig,
   bytes = 0,
 ): Promise<boolean> {
-  return (await workspaces.freeBytes().catch(() => 0)) - bytes >= config.minFreeDiskMb * MEGABYTE;
+  return (
+    (await workspaces.freeBytes().catch(() => 0)) - bytes >= Math.max(FULL_BELOW_BYTES, config.minFreeDiskMb * MEGABYTE)
+  );
 }
 
 /** The folders that jobs work in. A call that is given a signal ends its git processes and rejects when that aborts. */
@@ -92,8 +93,7 @@ export class Workspaces {
 
   async freeBytes(): Promise<number> {
     await mkdir(this.config.dataDir, { recursive: true });
-    const { bavail, bsize } = await statfs(this.config.dataDir);
-    return bavail * bsize;
+    return measureFreeBytes(this.config.dataDir) ?? 0;
   }
 
   private locate(workspace: WorkspaceRef, signal?: AbortSignal): WorkspacePaths {

@@ -72,14 +72,17 @@ export interface WorkerSetting {
   name: string;
   config: object;
   env: Record<string, string>;
+  /** The words before the program in its command. */
+  launcher?: string[];
 }
 
 /** The built `laneway worker`, with a data folder of its own. */
-export function launchWorker({ folder, name, config, env }: WorkerSetting) {
+export function launchWorker({ folder, name, config, env, launcher = [] }: WorkerSetting) {
   const home = join(folder, name);
   mkdirSync(home, { recursive: true });
   const file = { dataDir: "./data", allowTempDataDir: true, sandbox: "none", minFreeDiskMb: 0, ...config };
   writeFileSync(join(home, "laneway.yml"), stringify(file));
-  const worker = launch(process.execPath, [resolve("dist/cli/main.js"), "worker", "--name", name], home, env);
+  const [program, ...args] = [...launcher, process.execPath, resolve("dist/cli/main.js"), "worker", "--name", name];
+  const worker = launch(program, args, home, env);
   return { ...worker, name, dataDir: join(home, "data"), ready: () => worker.said("Waiting for jobs") };
 }

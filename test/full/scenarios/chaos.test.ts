@@ -30,6 +30,7 @@ test("the promises hold through kills and GitHub's faults", PATIENT, async () =>
   expect(result.broken).toEqual({});
   expect(result.exitCode).toBe(0);
   expect(result.mishaps["kill -9"]).toBeGreaterThan(0);
+  expect(result.mishaps["full disk"]).toBeGreaterThan(0);
   expect(Object.keys(result.drags)).not.toEqual([]);
   expect(result.clockJumps).toBeGreaterThan(0);
   expect(result.api.badGateways).toBeGreaterThan(0);
@@ -46,7 +47,7 @@ test("they hold on workers too", PATIENT, async () => {
   });
   expect(result.broken).toEqual({});
   expect(result.exitCode).toBe(0);
-  expect(Object.keys(result.mishaps)).toEqual(expect.arrayContaining(["worker kill -9", "Redis kill -9"]));
+  expect(Object.keys(result.mishaps)).toEqual(expect.arrayContaining(["worker kill -9", "Redis kill -9", "full disk"]));
 });
 
 test("the suite fails where a second attempt drops work, a person's draft is marked ready, or a schedule ignores its open issue", async () => {

@@ -138,7 +138,10 @@ export const reasons: ReasonTexts = {
         ),
   paused: () => said(md`The operator paused all lanes.`, md`Ask the operator to run \`laneway resume\`.`),
   noWorker: (p) =>
-    said(md`No worker is online for lane ${code(p.lane)}.`, md`Ask the operator to start one with \`laneway worker\`.`),
+    said(
+      md`No worker is online for lane ${code(p.lane)}.`,
+      md`Ask the operator to start one with \`laneway worker\`, or to free space on one whose disk is full.`,
+    ),
   lowDisk: () =>
     said(
       md`Laneway's disk is nearly full, so no run starts.`,

@@ -122,7 +122,10 @@ export const reasons: Catalogue["reasons"] = {
         ),
   paused: () => said(md`运维人员暂停了所有通道。`, md`请运维人员运行 \`laneway resume\`。`),
   noWorker: (p) =>
-    said(md`没有在线的工作节点承接通道 ${code(p.lane)}。`, md`请运维人员用 \`laneway worker\` 启动一个。`),
+    said(
+      md`没有在线的工作节点承接通道 ${code(p.lane)}。`,
+      md`请运维人员用 \`laneway worker\` 启动一个，或为磁盘已满的工作节点释放空间。`,
+    ),
   lowDisk: () =>
     said(
       md`Laneway 的磁盘快满了，因此不会开始新的运行。`,
