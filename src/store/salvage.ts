@@ -77,9 +77,12 @@ function copyTable(
   target: Database.Database,
   name: string,
 ): { name: string; rows: number; isWhole: boolean } {
+  // This leaves out generated columns.
   const columns = target.prepare("SELECT name FROM pragma_table_info(?)").pluck().all(name);
   const isSound = columns.includes("json") ? "json_valid(json)" : "true";
-  const read = source.prepare(`SELECT * FROM "${name}" WHERE rowid = ? AND ${isSound}`).raw();
+  const read = source
+    .prepare(`SELECT ${columns.map((column) => `"${column}"`)} FROM "${name}" WHERE rowid = ? AND ${isSound}`)
+    .raw();
   const write = target.prepare(`INSERT OR IGNORE INTO "${name}" VALUES (${columns.map(() => "?")})`);
 
   const { ids, isWhole } = listRowIds(source, name);

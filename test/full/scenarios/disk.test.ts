@@ -142,9 +142,7 @@ test("a zeroed page is named everywhere and repaired, and a deleted store is wri
     ["start", "doctor", "backup", "pause"].map((name) => stage.cli(name)),
   ))
     expect([exitCode, all]).toEqual([1, expect.stringMatching(named)]);
-  expect((await stage.cli("repair")).stdout).toMatch(
-    /^Rebuilt .* Some may be missing from these tables: daily_spend\./,
-  );
+  expect((await stage.cli("repair")).all).toMatch(/^Rebuilt .* Some may be missing from these tables: daily_spend\./);
   await stage.start();
   await expectOneRun(card, ["work.txt"]);
 
