@@ -16,7 +16,14 @@ export async function extendLog(view) {
   positions.set(view, next);
 
   const following = view.scrollHeight - view.scrollTop - view.clientHeight < 40;
-  view.append(skipped ? SKIPPED + text : text);
+  view.append(markHeadings(skipped ? SKIPPED + text : text));
   while (view.childNodes.length > 1 && view.textContent.length > KEPT) view.firstChild.remove();
   if (following) view.scrollTop = view.scrollHeight;
+}
+
+function markHeadings(text) {
+  const slice = document.createElement("span");
+  for (const [index, part] of text.split(/^(\[laneway\] == .* ==\n)/m).entries())
+    slice.append(index % 2 === 0 ? part : Object.assign(document.createElement("b"), { textContent: part }));
+  return slice;
 }

@@ -8,7 +8,7 @@ import { assetRoutes } from "./assets.ts";
 import { requireKnownHost, requireToken, restrictAssets } from "./guards.ts";
 import type { Metrics } from "./metrics.ts";
 import { boardPage, boardQuery } from "./pages/board.ts";
-import { CARD_VIEWS, cardPages } from "./pages/card.ts";
+import { cardPages, cardQuery } from "./pages/card.ts";
 import { finderQuery } from "./pages/finder.ts";
 import { lanesPage } from "./pages/lanes.ts";
 import { PERIODS, reportPages } from "./pages/report.ts";
@@ -23,7 +23,6 @@ const LOG_SLICE_BYTES = 256 * 1024;
 const wholeNumber = z.coerce.number().int().nonnegative();
 const cardParams = z.object({ repositoryId: wholeNumber, issue: wholeNumber });
 const namedCardParams = z.object({ owner: z.string(), name: z.string(), number: wholeNumber });
-const cardQuery = z.object({ run: z.string().optional(), view: z.enum(CARD_VIEWS).optional() });
 const reportQuery = z.object({ days: wholeNumber.pipe(z.literal(PERIODS)).default(PERIODS[0]) });
 const logQuery = z.object({ from: wholeNumber.default(0) });
 

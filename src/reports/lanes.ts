@@ -54,7 +54,7 @@ export function describePause(pause: Pause, now: number): string {
 }
 
 function describeCause({ cause, detail }: Pick<Pause, "cause" | "detail">): string {
-  return detail === "" ? CAUSES[cause] : `${CAUSES[cause]} (${detail.replace(/\.$/, "")})`;
+  return detail === "" ? CAUSES[cause] : `${CAUSES[cause]} (${detail.replace(/\.$/, "").replace(/\.?\n/g, ". ")})`;
 }
 
 /** The cap of `budgets.day` that has been reached. Time is in milliseconds. */

@@ -8,7 +8,7 @@ import { isPending, type Step, type StepKind } from "../board/model/step.ts";
 export interface TimelinePhase {
   kind: "wait" | "git" | "setup" | "agent" | "review" | "checks";
   title: string;
-  /** The lane of an agent, or of any job in a race. */
+  /** The lane of an agent, or of a race's entry. */
   lane: string | null;
   status: "running" | "done" | "stopped" | "failed";
   /** What came of it. */
@@ -36,7 +36,7 @@ export function readTimeline(run: Run, now: number): TimelinePhase[] {
   for (const step of run.steps) {
     if (step.kind === "job") phases.push(...describeJob(run, step, now));
     else if (step.kind === "slot") phases.push(...describeWait(run, step, findEnd(run, phases), now));
-    else phases.push(...describeGitStep(step, now));
+    else phases.push(...describeGitStep(run, step, now));
   }
   return phases;
 }
@@ -63,13 +63,14 @@ function judgeSlot({ input, result }: Step<"slot">): Verdict {
   return isRefused ? { status: "stopped", note: "The lane was not available, so the run went on without it." } : DONE;
 }
 
-function describeGitStep(step: Step, now: number): TimelinePhase[] {
+function describeGitStep(run: Run, step: Step, now: number): TimelinePhase[] {
   const { kind, startedAt, error } = step;
   const title = GIT_TITLES[kind] ?? (error && `Git ${kind}`);
   if (title === undefined || startedAt === undefined) return [];
   const endedAt = isPending(step) ? now : step.endedAt;
   const seconds = endedAt === undefined ? null : Math.max(0, endedAt - startedAt) / 1000;
-  return [{ kind: "git", title, lane: null, ...judgeGitStep(step), startedAt, seconds, dollars: null }];
+  const lane = run.inputs.lanes.find((entrant) => step.name.startsWith(`race.${entrant}.`)) ?? null;
+  return [{ kind: "git", title, lane, ...judgeGitStep(step), startedAt, seconds, dollars: null }];
 }
 
 function judgeGitStep({ kind, result, error }: Step): Verdict {
@@ -153,7 +154,7 @@ function judgeJob({ work }: Job, result: JobResult): Verdict {
 function judgeChecks(purpose: CheckPurpose, result: JobResult): Verdict {
   const allPass = result.checks.every(({ status }) => status === "passed");
   const results = result.checks.map(({ name, status }) => `${name} ${status.replace("-", " ")}`).join(", ");
-  const proof = allPass ? " without the change too" : " without the change, as it should";
+  const proof = allPass ? " without the change too" : ", as it should";
   const earlier = sumCheckSeconds(result) > result.seconds ? " (measured earlier)" : "";
   const note = `${results}${purpose === "proof" ? proof : ""}${earlier}`;
   return { status: allPass === (purpose === "proof") ? "failed" : "done", note };

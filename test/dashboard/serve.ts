@@ -70,3 +70,8 @@ export async function commitChange(board: SampleBoard, before: string, after: st
   await clonesOf(board).fetch({ id: SHOP, installationId: 7, fullName: "acme/shop", cloneUrl: remote }, ["main"]);
   return commits;
 }
+
+/** A page's words on one line, without its markup. */
+export function readable(page: string) {
+  return page.replace(/<[^>]*>/g, " ").replace(/\s+/g, " ");
+}

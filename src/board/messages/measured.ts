@@ -150,7 +150,8 @@ export function checkText(check: Check, words: Words): Markdown {
 }
 
 function fileText(file: ChangedFile): Markdown {
-  return md`${file.from && md`${code(file.from)} → `}${code(file.path)}${!file.binary && md` ${lineCounts(file)}`}`;
+  const mode = file.mode && md` (${code(`${file.mode.from} → ${file.mode.to}`)})`;
+  return md`${file.from && md`${code(file.from)} → `}${code(file.path)}${mode}${!file.binary && md` ${lineCounts(file)}`}`;
 }
 
 function fileNames(files: ChangedFile[], total: number, words: Words): Markdown {

@@ -11,6 +11,8 @@ export const changedFileSchema = z.object({
   /** The old path of a renamed file. */
   from: z.string().optional(),
   binary: z.boolean().optional(),
+  /** Git's modes, where they differ: `100644` is a plain file, `100755` a program and `120000` a link. */
+  mode: z.object({ from: z.string(), to: z.string() }).optional(),
 });
 
 export const totalsSchema = z.object({ files: z.int(), added: z.int(), removed: z.int() });

@@ -26,13 +26,13 @@ interface JobTitle {
 }
 
 const JOB_TITLES: Record<Mode | CheckPurpose | "repair" | "rework", JobTitle> = {
-  work: { title: "Agent", aim: "it works on the task" },
+  work: { title: "Agent", aim: "this lane works on the task" },
   repair: { title: "Check repair", aim: "the agent fixes the checks that failed" },
   rework: { title: "Rework", aim: "the agent answers the second opinion" },
   split: { title: "Split", aim: "the agent plans sub-issues" },
   plan: { title: "Plan", aim: "the agent writes a plan, and changes nothing" },
   ask: { title: "Answer", aim: "the agent answers a question, and changes nothing" },
-  review: { title: "Second opinion", aim: "it reviews the change" },
+  review: { title: "Second opinion", aim: "this lane reviews the change" },
   change: { title: "Checks", aim: "they run on the change, and should pass" },
   base: { title: "Checks on the base", aim: "they run without the change, to see whether they passed before it" },
   proof: { title: "Test proof", aim: "the new tests run without the change, so they should fail here" },

@@ -12,7 +12,7 @@ import type { Store } from "../../store/index.ts";
 import type { Filter } from "../../store/search.ts";
 import { bar } from "./charts.ts";
 import { addressOf, finderForm, finderQuery, isNarrowed, type Listing, pager, sliceOf } from "./finder.ts";
-import { badge, type Content, cardPath, empty, type Html, heading, laneChip, runQuery } from "./parts.ts";
+import { badge, type Content, cardPath, empty, followQuery, type Html, heading, laneChip } from "./parts.ts";
 import { schedulesPanel } from "./schedules.ts";
 import type { Page } from "./shell.ts";
 import type { Sources } from "./sources.ts";
@@ -115,7 +115,7 @@ function tileOf(card: CardSummary): Html {
   const lane = card.lane ?? card.lastLane;
   const place = card.stack.indexOf(pullRequest ?? 0) + 1;
   const why = !SELF_EVIDENT.includes(card.rule) && html`<p class="why">${card.why}</p>`;
-  return html`<li><a class="tile tone-${toneOf(card)}" id="card-${card.repositoryId}-${card.issue}" href="${cardPath(card, liveRun ? runQuery(liveRun) : {})}">
+  return html`<li><a class="tile tone-${toneOf(card)}" id="card-${card.repositoryId}-${card.issue}" href="${cardPath(card, liveRun ? followQuery(liveRun) : {})}">
     <small>${reference(card)}</small>
     <strong>${card.title}</strong>
     ${headline ? badge(toneOf(card), headline.text) : why}

@@ -1,11 +1,14 @@
 import { html } from "hono/html";
+import { z } from "zod";
+import { listCommands } from "../../board/messages/reason.ts";
 import type { Card } from "../../board/model/card.ts";
 import type { CardId } from "../../board/model/repository.ts";
 import type { Run } from "../../board/model/run.ts";
 import { type CardDetail, describeCard } from "../../reports/cards.ts";
+import { type Evidence, gatherEvidence } from "../../reports/evidence.ts";
 import { formatDollars, formatNumber, formatSeconds } from "../../reports/figures.ts";
 import { describeStack, pullRequestUrl, reference } from "../../reports/names.ts";
-import type { RunSummary } from "../../reports/runs.ts";
+import { formatCost, type RunSummary } from "../../reports/runs.ts";
 import { listCardWorkspaces } from "../../reports/workspaces.ts";
 import { diffViews } from "./diff.ts";
 import { handoffView } from "./handoff.ts";
@@ -18,49 +21,77 @@ import {
   facts,
   type Html,
   laneChip,
+  otherLanesOf,
   outcomeBadge,
   outsideLink,
   panel,
   runQuery,
   when,
+  withCopyButtons,
 } from "./parts.ts";
 import type { Page } from "./shell.ts";
 import type { Sources } from "./sources.ts";
+import { timelineOf } from "./timeline.ts";
+import { evidenceList } from "./waiting.ts";
 import { removalOf } from "./workspaces.ts";
 
-export const CARD_VIEWS = ["handoff", "log", "diff"] as const;
+const VIEWS = { handoff: "Handoff", log: "Log", diff: "Diff" };
 
-type View = (typeof CARD_VIEWS)[number];
-type CardPage = (id: CardId, chosen: { run?: string; view?: View }, now: number) => Promise<Page | null>;
+/** Without `run`, the page follows the card from one run to the next. */
+export const cardQuery = z.object({
+  run: z.string().optional(),
+  view: z.enum(["handoff", "log", "diff"]).optional(),
+  page: z.coerce.number().int().positive().optional(),
+  file: z.string().optional(),
+});
 
-const VIEW_NAMES: Record<View, string> = { handoff: "Handoff", log: "Log", diff: "Diff" };
+type Query = z.infer<typeof cardQuery>;
 
-export function cardPages(sources: Sources): CardPage {
+export function cardPages(sources: Sources): (id: CardId, query: Query, now: number) => Promise<Page | null> {
   const { store } = sources;
   const diffView = diffViews(sources.clones);
-  const views = { handoff: handoffView, log: logView, diff: diffView };
 
-  return async (id, chosen, now) => {
+  async function viewsOf(run: Run, card: CardDetail, query: Query): Promise<Html> {
+    const { view = run.conclusion ? "handoff" : "log", page, file } = query;
+    const link = (more: Record<string, string | number | undefined>): string => {
+      const entries = Object.entries({ run: query.run, ...more }).filter(([, value]) => value !== undefined);
+      return cardPath(card, Object.fromEntries(entries.map(([name, value]) => [name, String(value)])));
+    };
+    const tabs = Object.entries(VIEWS).map(([name, label]) => ({
+      label,
+      href: link({ view: name }),
+      current: name === view,
+    }));
+    const shown =
+      view === "diff"
+        ? await diffView(run, { page, file }, (part) => link({ view, ...part }))
+        : { handoff: handoffView, log: logView }[view](run);
+    return html`<section class="panel run" aria-label="Result"><header>${choices("Views of the run", tabs)}</header>${shown}</section>`;
+  }
+
+  return async (id, query, now) => {
     const card = store.cards.get(id);
     if (!card) return null;
     const detail = describeCard(store, card, now);
     const latest = detail.runs.find(({ purpose }) => purpose !== "ask") ?? detail.runs[0];
-    const summary = detail.runs.find(({ id }) => id === (chosen.run ?? latest?.id));
+    const summary = detail.runs.find(({ id }) => id === (query.run ?? latest?.id));
     const run = summary && store.runs.get(summary.id);
-    if (!run && chosen.run !== undefined) return null;
+    if (!run && query.run !== undefined) return null;
 
-    const view = chosen.view ?? (run?.conclusion ? "handoff" : "log");
-    const shown = run && [runHeader(summary, view), await views[view](run)];
-    const body = html`${header(detail)}
+    const newer = latest && summary && latest.startedAt > summary.startedAt && newerRunNotice(latest, query);
+    const shown = run
+      ? [newer ?? null, runPanel(run, summary, now), await viewsOf(run, detail, query)]
+      : html`<section class="panel">${empty("This card has had no run yet.")}</section>`;
+    const body = html`${header(detail, listCommands(card.reason), card.state.kind === "idle" ? gatherEvidence(store, card) : [])}
       <div class="card-layout">
-        <section class="panel run" aria-label="Run">${shown ?? empty("This card has had no run yet.")}</section>
+        <div>${shown}</div>
         <aside>${summary && [checklistOf(summary), steersOf(summary)]}${runList(detail, summary, now)}${panel("Details", detailsOf(sources, card, detail, now))}</aside>
       </div>`;
     return { title: `${reference(detail)} ${detail.title}`, section: "Board", body };
   };
 }
 
-function header(card: CardDetail): Html {
+function header(card: CardDetail, commands: string[], evidence: Evidence[]): Html {
   const { pullRequest } = card;
   return html`<header class="heading">
       <div><h1>${card.title}</h1><p>${columnBadge(card.column)} ${reference(card)}</p></div>
@@ -68,30 +99,35 @@ function header(card: CardDetail): Html {
         ${pullRequest !== null && outsideLink(pullRequestUrl(card, pullRequest), `Pull request #${pullRequest}`)}</div>
     </header>
     <dl class="reason tone-${card.column ?? "backlog"}">
-      <div><dt>Why it is here</dt><dd>${card.why}</dd></div>
-      <div><dt>What a person can do</dt><dd>${withCommands(card.next)}</dd></div>
+      <div><dt>Why it is here</dt><dd>${card.why}${evidenceList(evidence)}</dd></div>
+      <div><dt>What a person can do</dt><dd>${withCopyButtons(card.next, commands)}</dd></div>
       ${card.questions.map(({ by, text, state }) => html`<div><dt>Question from ${by}</dt><dd><q>${text}</q> ${state}</dd></div>`)}
       ${card.problems.map(({ why, next }) => html`<div><dt>Problem</dt><dd>${why}</dd></div><div><dt>Fix</dt><dd>${next}</dd></div>`)}
     </dl>`;
 }
 
-/** Sets slash commands in code type, so that a sentence's full stop is not taken for part of one. */
-function withCommands(text: string): Content {
-  return text
-    .split(/(\/lane [a-z]+(?: LANE)?)/)
-    .map((part, index) => (index % 2 === 1 ? html`<code>${part}</code>` : part));
+function newerRunNotice(latest: RunSummary, { view }: Query): Html {
+  return html`<p class="notice newer"><span>This is an earlier run. The latest: ${nameRun(latest)} ${outcomeBadge(latest.outcome)}</span>
+    <a class="button" href="${cardPath(latest, view && { view })}">Follow the card</a></p>`;
 }
 
-function runHeader(run: RunSummary, current: View): Html {
-  const tabs = CARD_VIEWS.map((view) => ({
-    label: VIEW_NAMES[view],
-    href: cardPath(run, { run: run.id, view }),
-    current: view === current,
-  }));
-  const tokens = run.tokens === null ? [] : [`${formatNumber(run.tokens)} tokens`];
-  const cost = run.dollars === null ? "cost unknown" : formatDollars(run.dollars);
-  return html`<header>${choices("Views of the run", tabs)}
-    <p>${[formatSeconds(run.seconds), ...tokens, cost].join(" · ")}</p></header>`;
+function nameRun({ purpose, attempt }: RunSummary): string {
+  return `${purpose}, attempt ${attempt}`;
+}
+
+function runPanel(run: Run, summary: RunSummary, now: number): Html {
+  const { tokens, dollars } = summary;
+  const queued = (run.startedAt - run.inputs.request.at) / 1000;
+  const figures = [
+    formatSeconds(summary.seconds),
+    tokens !== null && `${formatNumber(tokens)} tokens`,
+    dollars === null ? "cost unknown" : formatCost(summary),
+  ];
+  return html`<section class="panel run" aria-label="Run">
+    <header><div><h2>${nameRun(summary)}</h2> ${laneChip(summary.lane)} ${outcomeBadge(summary.outcome)}</div>
+      <b>${figures.filter(Boolean).join(" · ")}</b>
+      <small>Started ${when(run.startedAt, now)}${queued >= 60 && `, after ${formatSeconds(queued)} in the queue`} · <code>${run.id}</code></small></header>
+    ${timelineOf(run, now)}</section>`;
 }
 
 function checklistOf({ progress }: RunSummary): Content {
@@ -122,13 +158,17 @@ function runList(card: CardDetail, current: RunSummary | undefined, now: number)
   const items = card.runs.map(
     (run) => html`<li><a href="${cardPath(card, runQuery(run))}" aria-current="${String(run === current)}">
       <span>${laneChip(run.lane)} ${outcomeBadge(run.outcome)}</span>
-      <small>${run.purpose}, attempt ${run.attempt} · ${when(run.startedAt, now)}</small></a></li>`,
+      <span class="spent">${formatSeconds(run.seconds)}${run.dollars !== null && ` · ${formatCost(run)}`}</span>
+      <small>${nameRun(run)} · ${when(run.startedAt, now)}</small>${otherLanesOf(run)}</a></li>`,
   );
   return panel("Runs", html`<ol class="run-list">${items}</ol>`);
 }
 
 function detailsOf({ config }: Sources, card: Card, detail: CardDetail, now: number): Html {
-  const { approval, branch, blockers, spend } = detail;
+  const { approval, branch, blockers, spend, liveRun } = detail;
+  // A run's time and cost join the card's when it ends.
+  const seconds = spend.time / 1000 + (liveRun?.seconds ?? 0);
+  const dollars = spend.dollars + (liveRun?.dollars ?? 0);
   const workspaces = listCardWorkspaces(card, detail, config).map(
     (workspace) =>
       html`<p><code>${workspace.folder}</code><br><small>Removal: ${removalOf(workspace, now)}</small></p>`,
@@ -142,7 +182,7 @@ function detailsOf({ config }: Sources, card: Card, detail: CardDetail, now: num
     [
       "Spent",
       spend.runs > 0 &&
-        `${spend.runs} of ${config.budgets.card.runs + card.budget.spendAtReset.runs} runs, ${formatSeconds(spend.time / 1000)}`,
+        `${spend.runs} of ${config.budgets.card.runs + card.budget.spendAtReset.runs} runs, ${formatSeconds(seconds)}${dollars > 0 ? `, ${formatDollars(dollars)} reported` : ""}`,
     ],
     ["Workspace", workspaces.length > 0 && workspaces],
   ]);

@@ -1,9 +1,11 @@
 import { html } from "hono/html";
-import type { Check, Flag, Handoff, Opinion, RaceResult, TestProof } from "../../board/model/handoff.ts";
-import type { Report } from "../../board/model/report.ts";
+import { handoff as words } from "../../board/messages/en/handoff.ts";
+import type { Check, Flag, Opinion, RaceResult, TestProof } from "../../board/model/handoff.ts";
+import { isOpinion, type Report } from "../../board/model/report.ts";
 import type { Conclusion, Run } from "../../board/model/run.ts";
 import { formatNumber, formatSeconds, UNKNOWN } from "../../reports/figures.ts";
 import { stripControls } from "../../reports/text.ts";
+import { changedFileList, workspaceFileList } from "./files.ts";
 import {
   badge,
   type Content,
@@ -16,9 +18,6 @@ import {
   type Tone,
   table,
 } from "./parts.ts";
-
-/** The diff has the rest. */
-const MOST_FILES = 40;
 
 const CHECK_TONES: Record<Check["status"], Tone> = {
   passed: "done",
@@ -44,7 +43,7 @@ export function handoffView({ conclusion }: Run): Html {
   if (!conclusion) return empty("The handoff appears when the run ends.");
   const { handoff } = conclusion;
   return html`<div class="handoff">
-    ${part("Measured by Laneway", [measured(conclusion), filesOf(handoff), checkOutputs(conclusion)])}
+    ${part("Measured by Laneway", [measured(conclusion), changedFileList(handoff), workspaceFileList(handoff), outputsOf(conclusion)])}
     ${handoff.race && part("The race", raceOf(handoff.race))}
     ${part("The agent's own words, unchecked", agentWords(handoff.agent))}
     ${handoff.opinion && part(`The opinion of ${handoff.opinion.lane}, unchecked`, opinionOf(handoff.opinion))}
@@ -56,14 +55,15 @@ function part(title: string, body: Content): Html {
 }
 
 function measured({ handoff, detail }: Conclusion): Html {
-  const { totals, testProof, checks, flags, overlaps = [], failedOverFrom = [] } = handoff;
+  const { totals, testProof, checks, flags, overlaps = [], failedOverFrom = [], leftOut = [] } = handoff;
   return facts([
-    ["Outcome", html`${outcomeBadge(handoff.outcome)} ${detail}`],
+    ["Why it ended", detail || null],
     ["Checks", checks.length === 0 ? "None ran" : checks.map(checkBadge)],
     ["Test proof", testProof?.verdict ? PROOFS[testProof.verdict] : null],
     ["Tests deleted", testProof?.deleted.join(", ") || null],
     ["Tests skipped", testProof?.skipped.join(", ") || null],
     ["Look closely", flags.length > 0 && flags.map((flag) => badge("waiting", `${flag.count} ${FLAGS[flag.kind]}`))],
+    ["Not committed", bullets(leftOut.map(({ path, cause }) => `${path} (${words.leftOutCauses[cause]})`))],
     ["Conflicts with", overlaps.map((pullRequest) => `#${pullRequest}`).join(", ") || null],
     ["Failed over from", failedOverFrom.length > 0 && failedOverFrom.map(laneChip)],
     [
@@ -78,20 +78,15 @@ function checkBadge({ name, status, seconds, failsOnBase }: Check): Html {
   return badge(CHECK_TONES[status], `${name} ${status}${note} · ${formatSeconds(seconds)}`);
 }
 
-function filesOf({ changedFiles, totals }: Handoff): Content {
-  const files = changedFiles.slice(0, MOST_FILES);
-  if (files.length === 0) return null;
-  const rows = files.map(
-    (file) => html`<li><code>${file.path}</code>${file.binary ? "binary" : lineCounts(file)}</li>`,
-  );
-  const hidden = totals.files - files.length;
-  return html`<ul class="files">${rows}${hidden > 0 && html`<li>and ${formatNumber(hidden)} more</li>`}</ul>`;
-}
-
-function checkOutputs(conclusion: Conclusion): Content {
-  return conclusion.checkOutputs.map(
-    ({ name, output }) =>
-      html`<details><summary>Output of ${name}</summary><pre>${stripControls(output)}</pre></details>`,
+function outputsOf({ checkOutputs, logTail, handoff }: Conclusion): Content {
+  const outputs = [
+    ...checkOutputs.map(({ name, output }) => [`Output of ${name}`, output]),
+    [words.proofFailure, handoff.testProof?.failure],
+    [words.logTail, logTail],
+  ];
+  return outputs.map(
+    ([title, text]) =>
+      !!text && html`<details><summary>${title}</summary><pre tabindex="0">${stripControls(text)}</pre></details>`,
   );
 }
 
@@ -120,13 +115,20 @@ function agentWords(report: Report): Html {
     ])}`;
 }
 
-function opinionOf({ summary, verdict, findings, criteria }: Opinion): Html {
+function opinionOf(opinion: Opinion): Html {
+  if (!isOpinion(opinion)) return html`<p>It could not give one. The timeline says why.</p>`;
+  const { summary, verdict, findings, criteria } = opinion;
   return html`<p class="words">${summary}</p>
     ${facts([
       ["Verdict", verdict ?? null],
-      ["Criteria", bullets(criteria?.map(({ criterion, met }) => `${met ? "Met" : "Not met"}: ${criterion}`))],
+      ["Criteria", bullets(criteria?.map(({ criterion, met }) => `${describeMet(met)}: ${criterion}`))],
       ["Findings", bullets(findings?.map(({ path, body }) => (path ? `${path}: ${body}` : body)))],
     ])}`;
+}
+
+function describeMet(met: boolean | undefined): string {
+  if (met === undefined) return "Not assessed";
+  return met ? "Met" : "Not met";
 }
 
 function bullets(items: string[] = []): Content {

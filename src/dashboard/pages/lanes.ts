@@ -12,11 +12,11 @@ import {
   cardLink,
   empty,
   facts,
+  followQuery,
   type Html,
   heading,
   laneChip,
   panel,
-  runQuery,
   table,
   when,
 } from "./parts.ts";
@@ -36,8 +36,8 @@ export function lanesPage(sources: Sources, now: number): Page {
 
 function getLane(lane: LaneLoad, live: RunSummary[], now: number): Html {
   const runs = live
-    .filter((run) => run.lane === lane.name)
-    .map((run) => html`<li>${cardLink(run, runQuery(run))}</li>`);
+    .filter((run) => [run, ...run.otherLanes].some((part) => part.lane === lane.name && part.outcome === "running"))
+    .map((run) => html`<li>${cardLink(run, followQuery(run))}</li>`);
   return html`<section class="panel lane">
     <h2>${lane.name} ${stateOf(lane)}</h2>
     <small>${lane.agent}${lane.model !== null && ` · ${lane.model}`}</small>
@@ -48,9 +48,10 @@ function getLane(lane: LaneLoad, live: RunSummary[], now: number): Html {
   </section>`;
 }
 
-function stateOf({ pause, running }: LaneLoad): Html {
+function stateOf({ pause, running, queued }: LaneLoad): Html {
   if (pause) return badge("waiting", "Paused");
-  return running > 0 ? badge("running", "Working") : badge("backlog", "Idle");
+  if (running > 0) return badge("running", "Working");
+  return queued > 0 ? badge("waiting", "Waiting") : badge("backlog", "Idle");
 }
 
 function dayBudget({ store, config }: Sources, now: number): Content {

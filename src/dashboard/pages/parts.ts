@@ -34,6 +34,11 @@ export function runQuery(run: RunSummary): Record<string, string> {
   return run.outcome === "running" || run.outcome === "queued" ? { run: run.id, view: "log" } : { run: run.id };
 }
 
+/** Names no run, so that the page goes on to the card's next one. A question's run is not the card's own. */
+export function followQuery(live: RunSummary): Record<string, string> {
+  return live.purpose === "ask" ? runQuery(live) : { view: "log" };
+}
+
 export function badge(tone: Tone, label: string): Html {
   return html`<span class="badge tone-${tone}">${label}</span>`;
 }
@@ -48,6 +53,13 @@ export function outcomeBadge(outcome: RunSummary["outcome"]): Html {
 
 export function laneChip(lane: string): Html {
   return html`<span class="chip">${lane}</span>`;
+}
+
+export function otherLanesOf({ otherLanes }: RunSummary): Content {
+  return otherLanes.map(
+    ({ lane, purpose, outcome }) =>
+      html`<small class="other-lane">with ${laneChip(lane)} (${purpose}) ${outcomeBadge(outcome)}</small>`,
+  );
 }
 
 export function cardLink(card: CardName & { title: string }, query?: Record<string, string>): Html {

@@ -1,10 +1,21 @@
 import { html } from "hono/html";
 import type { z } from "zod";
-import { formatDollars, formatNumber, formatSeconds } from "../../reports/figures.ts";
-import { countSteers, listRuns } from "../../reports/runs.ts";
+import { formatNumber, formatSeconds } from "../../reports/figures.ts";
+import { countSteers, formatCost, listRuns } from "../../reports/runs.ts";
 import { toFilter } from "../../reports/search.ts";
 import { finderForm, type finderQuery, isNarrowed, pager, sliceOf } from "./finder.ts";
-import { cardLink, empty, heading, laneChip, lineCounts, outcomeBadge, runQuery, table, when } from "./parts.ts";
+import {
+  cardLink,
+  empty,
+  heading,
+  laneChip,
+  lineCounts,
+  otherLanesOf,
+  outcomeBadge,
+  runQuery,
+  table,
+  when,
+} from "./parts.ts";
 import type { Page } from "./shell.ts";
 import type { Sources } from "./sources.ts";
 
@@ -19,11 +30,11 @@ export function runsPage(sources: Sources, query: z.infer<typeof finderQuery>, n
   const rows = listRuns(store, { ...filter, ...slice }, now).map((run) => [
     cardLink(run, runQuery(run)),
     outcomeBadge(run.outcome),
-    laneChip(run.lane),
+    [laneChip(run.lane), otherLanesOf(run)],
     (run.attempt > 1 ? `${run.purpose}, attempt ${run.attempt}` : run.purpose) + countSteers(run),
     when(run.startedAt, now),
     formatSeconds(run.seconds),
-    formatDollars(run.dollars),
+    formatCost(run),
     lineCounts(run.lines),
   ]);
   const head = ["Card", "Outcome", "Lane", "Purpose", "Started", "Time", "Cost", "Lines"];

@@ -9,7 +9,7 @@ import type { Content, Html } from "./parts.ts";
 import type { Sources } from "./sources.ts";
 
 const SECTIONS = { Board: "/", Runs: "/runs", Lanes: "/lanes", Workspaces: "/workspaces", Report: "/report" };
-const STYLESHEETS = ["base", "parts", "tables", "finder", "board", "waiting", "card", "charts"];
+const STYLESHEETS = ["base", "parts", "tables", "finder", "board", "waiting", "card", "timeline", "charts"];
 
 /** An archived repository can have one for each card, and each card's page has its own. */
 const MOST_PROBLEMS = 3;

@@ -12,7 +12,7 @@ export interface Sources {
   config: OperatorConfig;
   store: Store;
   logs: Pick<RunLogs, "path">;
-  clones: Pick<Clones, "patch">;
+  clones: Pick<Clones, "diff" | "patch">;
   spares(): Promise<Spare[]>;
   allowances(): Allowance[];
   /** When GitHub last answered, if it does not now. */

@@ -5,7 +5,7 @@ import { formatMoment, formatWait } from "../../reports/figures.ts";
 import type { Headline } from "../../reports/headline.ts";
 import { pullRequestUrl, reference } from "../../reports/names.ts";
 import type { WaitingCard } from "../../reports/needs-you.ts";
-import { badge, cardPath, type Html, outsideLink, type Tone, withCopyButtons } from "./parts.ts";
+import { badge, type Content, cardPath, type Html, outsideLink, type Tone, withCopyButtons } from "./parts.ts";
 
 const HEADLINE_TONES: Record<Headline["kind"], Tone> = {
   review: "review",
@@ -32,9 +32,6 @@ export function waitingList(cards: WaitingCard[], now: number): Html {
 
 function rowOf(card: WaitingCard, now: number): Html {
   const { headline, pullRequest, waitingSince } = card;
-  const evidence = card.evidence.map(
-    ({ state, text }) => html`<li class="${state} tone-${EVIDENCE_TONES[state]}">${text}</li>`,
-  );
   const onGitHub =
     card.column === "review" && pullRequest !== null
       ? outsideLink(pullRequestUrl(card, pullRequest), `PR #${pullRequest}`)
@@ -46,8 +43,15 @@ function rowOf(card: WaitingCard, now: number): Html {
       <p>${headline && badge(toneOf(card), headline.text)}
         <small title="Since ${formatMoment(waitingSince)}">waiting ${formatWait(waitingSince, now)}</small></p>
     </header>
-    <div><p class="why">${card.why}</p>${evidence.length > 0 && html`<ul class="evidence" aria-label="Evidence">${evidence}</ul>`}</div>
+    <div><p class="why">${card.why}</p>${evidenceList(card.evidence)}</div>
     <p class="next"><b>Next:</b> ${withCopyButtons(card.next, card.commands)}</p>
     ${onGitHub}
   </li>`;
+}
+
+export function evidenceList(evidence: Evidence[]): Content {
+  const items = evidence.map(
+    ({ state, text }) => html`<li class="${state} tone-${EVIDENCE_TONES[state]}">${text}</li>`,
+  );
+  return items.length > 0 && html`<ul class="evidence" aria-label="Evidence">${items}</ul>`;
 }

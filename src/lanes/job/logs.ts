@@ -58,7 +58,9 @@ export class RunLogs {
     if (this.#writers.size >= MOST_RUNS_REMEMBERED) this.#writers.clear();
     this.#writers.set(job.runId, job.id);
     const { title, aim } = titleJob(job);
-    return `[laneway] == ${title}${job.lane && ` (${job.lane})`}: ${aim} ==\n`;
+    // Checks are no lane's doing, but in a race they are of one lane's change.
+    const namesLane = job.work.kind === "agent" || job.id.startsWith(`${job.runId}-race.`);
+    return `[laneway] == ${title}${namesLane ? ` (${job.lane})` : ""}: ${aim} ==\n`;
   }
 }
 

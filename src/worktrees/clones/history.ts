@@ -90,10 +90,12 @@ function isRename({ before, after }: TreeChange): boolean {
   return before.path !== after.path;
 }
 
-function describeChange(change: TreeChange): Pick<ChangedFile, "change" | "from"> {
-  if (isRename(change)) return { change: "renamed", from: toText(change.before.path) };
-  if (change.before.mode === ABSENT) return { change: "added" };
-  return { change: change.after.mode === ABSENT ? "deleted" : "modified" };
+function describeChange(change: TreeChange): Pick<ChangedFile, "change" | "from" | "mode"> {
+  const { before, after } = change;
+  if (before.mode === ABSENT) return { change: "added" };
+  if (after.mode === ABSENT) return { change: "deleted" };
+  const mode = before.mode !== after.mode && { mode: { from: before.mode, to: after.mode } };
+  return isRename(change) ? { change: "renamed", from: toText(before.path), ...mode } : { change: "modified", ...mode };
 }
 
 export async function patch(git: Git, from: string, to: string, limit: number, paths?: string[]): Promise<string> {

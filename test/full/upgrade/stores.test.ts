@@ -5,11 +5,17 @@ import { expect, onTestFinished, test } from "vitest";
 import { COLUMNS } from "../../../src/board/model/column.ts";
 import { isPending } from "../../../src/board/model/step.ts";
 import { planNextSteps } from "../../../src/board/run/plan.ts";
+import { readTimeline } from "../../../src/reports/timeline.ts";
 import { openStore } from "../../../src/store/index.ts";
 import { listCuts } from "./cuts.ts";
 
 const cuts = listCuts();
 const stories = [...new Set(cuts.map(({ story }) => story))];
+const PHASES = {
+  "check-repair": ["Agent", "Checks", "Checks on the base"],
+  "second-opinion": ["Agent", "Second opinion"],
+  split: ["Split"],
+};
 
 test.each(stories)(
   "every recorded store of %s opens, and today's plan goes on from the very steps that it holds",
@@ -17,6 +23,7 @@ test.each(stories)(
     const folder = mkdtempSync(join(tmpdir(), "laneway-cuts-"));
     onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
     let replayed = 0;
+    const titles = new Set();
 
     for (const [index, cut] of cuts.filter((each) => each.story === story).entries()) {
       cut.unpack(join(folder, `${index}`));
@@ -34,10 +41,15 @@ test.each(stories)(
             expect(JSON.parse(JSON.stringify(next.conclusion ?? next)), cut.name).toEqual(run.conclusion);
           else expect(next.steps ?? [], cut.name).toEqual(expect.arrayContaining(run.steps.filter(isPending)));
           replayed += 1;
+          for (const { title, startedAt, seconds } of readTimeline(run, Date.now())) {
+            expect(startedAt + (seconds ?? 0), cut.name).toBeGreaterThanOrEqual(run.startedAt);
+            titles.add(title);
+          }
         }
       }
       store.close();
     }
     expect(replayed).toBeGreaterThan(20);
+    expect([...titles]).toEqual(expect.arrayContaining(PHASES[story] ?? ["Agent"]));
   },
 );
