@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { cpus, totalmem, type } from "node:os";
 import { Argument, Command } from "commander";
 import { calls } from "./measures/calls.js";
+import { disk } from "./measures/disk.js";
 import { gateway } from "./measures/gateway.js";
 import { growth } from "./measures/growth.js";
 import { installs } from "./measures/installs.js";
@@ -15,7 +16,7 @@ import { LATENCY_MS } from "./rig/github.js";
 import { withRig } from "./rig/rig.js";
 import { tableOf } from "./rig/rows.js";
 
-const MEASURES = { latency, steering, installs, webhooks, calls, memory, growth, workers, gateway, stalls };
+const MEASURES = { latency, steering, installs, webhooks, calls, memory, growth, workers, gateway, stalls, disk };
 
 function describeMachine() {
   return {

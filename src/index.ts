@@ -81,7 +81,8 @@ export default async function laneway(app: Probot, settings: Settings): Promise<
     const github = await connectGitHub({ probot: app, config, secrets, projectsToken, writeHistory, onDate });
     closers.push(() => github.close(), keepSavingClock(config.dataDir, environment.apiUrl));
     const gitTokens = github.gitTokens.bind(github);
-    const { clones, workspaces, bundles } = createWorktrees({ config, tokens: gitTokens, secrets });
+    const worktrees = createWorktrees({ config, tokens: gitTokens, secrets });
+    const { clones, workspaces, bundles } = worktrees;
 
     const workerToken = variables.LANEWAY_WORKER_TOKEN;
     const fleet = redisUrl
@@ -92,6 +93,7 @@ export default async function laneway(app: Probot, settings: Settings): Promise<
           bundles,
           gitTokens,
           baseBranch: (job) => store.runs.get(job.runId)?.inputs.base ?? null,
+          isReclaimed: (card) => store.reclaimed.at(card) !== null,
           supplies,
           logs,
           secrets,
@@ -111,7 +113,7 @@ export default async function laneway(app: Probot, settings: Settings): Promise<
         sandbox: await createSandbox({ config, hidden: [...environment.secretFiles, ...live.files] }),
       });
 
-    const coordinator = new Coordinator({ config, store, github, clones, workspaces, runner, logs, secrets, log });
+    const coordinator = new Coordinator({ config, store, github, ...worktrees, runner, logs, secrets, log });
     closers.push(() => coordinator.close());
     await coordinator.start();
     live.follow((change) => coordinator.takeSettings(change));
@@ -127,6 +129,7 @@ export default async function laneway(app: Probot, settings: Settings): Promise<
           store,
           logs,
           clones,
+          workspaces,
           spares: () => workspaces.spares.listAll(),
           allowances: () => github.allowances(),
           unreachableSince: () => github.unreachableSince(),

@@ -7,15 +7,31 @@ const SHORTEST_LINE = 32;
 const GITHUB_TOKEN = /(?:gh[pousr]_|github_pat_)\w{20,}(?:\.[\w-]{8,})*/g;
 const PEM_ARMOUR = /^-----(?:BEGIN|END) [^-]+-----$/;
 const REDACTED = "[redacted]";
+/** GitHub's installation tokens last an hour. */
+const TOKEN_KEPT_MS = 2 * 60 * 60_000;
 
 /** The values that must never be shown or pushed. */
 export class Secrets {
   /** Longest first, so that a secret which contains another is removed whole. */
   #known: string[] = [];
+  /** When each minted token was last in use. */
+  readonly #tokens = new Map<string, number>();
 
   add(value: string): void {
     const added = formsOf(value.trim()).filter((form) => !this.#known.includes(form));
     if (added.length > 0) this.#known = [...this.#known, ...added].sort((left, right) => right.length - left.length);
+  }
+
+  /** A token that GitHub minted. It is forgotten once it has long expired, and then still redacted by its form. */
+  addToken(token: string): void {
+    const now = performance.now();
+    const isNew = !this.#tokens.has(token);
+    this.#tokens.set(token, now);
+    if (!isNew) return;
+    const expired = new Set([...this.#tokens].flatMap(([each, usedAt]) => (now - usedAt > TOKEN_KEPT_MS ? each : [])));
+    for (const each of expired) this.#tokens.delete(each);
+    this.#known = this.#known.filter((secret) => !expired.has(secret));
+    this.add(token);
   }
 
   values(): string[] {

@@ -48,10 +48,11 @@ export async function startWorker({ configFile, name }: WorkerOptions): Promise<
     const supplies = { attachment: jobs.downloadAttachment.bind(jobs) };
     const sandbox = await createSandbox({ config, hidden: live.files });
     enableLimits(config);
-    const { clones, workspaces, bundles } = createWorktrees({ config, tokens, secrets });
+    const worktrees = createWorktrees({ config, tokens, secrets });
+    const { workspaces } = worktrees;
     const logs = { append: jobs.appendLog.bind(jobs) };
     const runner = new LocalRunner({ config, env: variables, workspaces, sandbox, secrets, logs, supplies });
-    return { runner, clones, workspaces, bundles };
+    return { runner, ...worktrees };
   }
 
   let fail: (error: Error) => void = () => {};

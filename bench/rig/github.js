@@ -14,10 +14,10 @@ const FILES_PER_FOLDER = 50;
 const LINES_PER_FILE = 60;
 
 /** A simulated GitHub in a process of its own. */
-export async function startGitHub(rig) {
+export async function startGitHub(rig, { latencyMs = LATENCY_MS } = {}) {
   const dir = rig.folder("github");
   const command = [process.execPath, join(import.meta.dirname, "simulator-process.js")];
-  const program = rig.launch([...command, JSON.stringify({ dir, latencyMs: LATENCY_MS })], { cwd: dir, ipc: true });
+  const program = rig.launch([...command, JSON.stringify({ dir, latencyMs })], { cwd: dir, ipc: true });
   const replies = new Map();
   let asked = 0;
   program.child.on("message", ({ id, result }) => replies.set(id, { result }));

@@ -83,7 +83,12 @@ export function planSchedule(
   if (isTooNew || issues.some(({ isOpen }) => isOpen)) return { record: { ...record, skipped: time }, opens: null };
 
   const { lane = null, closeIfUnchanged, context } = schedule;
-  const since = Math.min(last?.time ?? time - FIRST_RETROSPECTIVE_MS, getLatestTime(schedule, time - 1));
+  const since = findRetrospectiveStart(schedule, last, time);
   const opens = { name: before.name, time, lane, closeIfUnchanged, retrospectiveSince: context ? since : null };
   return { record: { ...record, skipped: null, openedAt: now }, opens };
+}
+
+/** Where the period starts that the issue for `time` looks back on. */
+export function findRetrospectiveStart(schedule: Schedule, last: ScheduleRecord["last"], time: number): number {
+  return Math.min(last?.time ?? time - FIRST_RETROSPECTIVE_MS, getLatestTime(schedule, time - 1));
 }

@@ -89,7 +89,7 @@ export function formatSchedules(schedules: ScheduleSummary[]): string[] {
   return [[`${paint("bold", "Schedules")} (${schedules.length})`, ...align(rows)].join("\n  ")];
 }
 
-export function formatCard(card: CardDetail, now: number): string {
+export function formatCard(card: CardDetail & { removals: string | null }, now: number): string {
   const { approval, pullRequest, lookAgainAt } = card;
   const facts: [string, Cell | null][] = [
     ["Column", { text: columnTitle(card.column), style: COLUMN_STYLES[card.column ?? "backlog"] }],
@@ -115,6 +115,7 @@ export function formatCard(card: CardDetail, now: number): string {
     ["Branch", card.branch],
     ["Pull request", pullRequest === null ? null : pullRequestUrl(card, pullRequest)],
     ["Merge order", describeStack(card)],
+    ["Clean-up", card.removals],
     ["Next look", lookAgainAt === null ? null : formatMoment(lookAgainAt)],
     ["Issue", pullRequest === card.issue ? null : card.url],
   ];

@@ -21,12 +21,14 @@ export function createExplainCommand(): Command {
 async function explain(name: CardArgument, options: ConfigOptions & JsonOptions): Promise<void> {
   const { findCard, withStore } = await import("./records.ts");
   const { describeCard } = await import("../reports/cards.ts");
+  const { describeRemovals } = await import("../reports/removals.ts");
   const { formatCard } = await import("./card-text.ts");
   const { printPlainJson } = await import("./terminal.ts");
 
-  await withStore(options, (store) => {
+  await withStore(options, (store, config) => {
     const now = clock.now();
-    const card = describeCard(store, findCard(store, name), now);
+    const found = findCard(store, name);
+    const card = { ...describeCard(store, found, now), removals: describeRemovals(store, config, found) };
     if (options.json) printPlainJson(card);
     else console.log(formatCard(card, now));
   });

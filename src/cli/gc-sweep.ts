@@ -1,26 +1,27 @@
-import { readdir } from "node:fs/promises";
+import { formatMoment } from "../reports/figures.ts";
+import { findServerTime, readSavedClock } from "../store/saved-clock.ts";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import type { Card } from "../board/model/card.ts";
-import { workspaceFolder } from "../board/model/job.ts";
 import type { RetentionReason } from "../board/model/retention.ts";
 import { clock } from "../clock.ts";
 import { describeSkew } from "../clock-keeper.ts";
 import type { OperatorConfig } from "../config/operator.ts";
+import { type CleanupNeeds, hastenCleanup, reclaim } from "../coordinator/cleanup.ts";
+import { pruneRepository } from "../coordinator/prune.ts";
+import { RunLogs } from "../lanes/job/logs.ts";
+import { reference } from "../reports/names.ts";
 import {
-  type CleanupNeeds,
-  hastenCleanup,
-  inspectWorkspaces,
-  reclaim,
-  type WorkspaceFinding,
-} from "../coordinator/cleanup.ts";
-import { formatMoment } from "../reports/figures.ts";
-import { cardNamer, reference } from "../reports/names.ts";
-import { listSpares, type SpareEntry } from "../reports/workspaces.ts";
+  listUsage,
+  measureWorkspaces,
+  type Stay,
+  UNRECORDED,
+  type WorkspaceUsage,
+} from "../reports/workspace-usage.ts";
+import { listSpares } from "../reports/workspaces.ts";
+import { Secrets } from "../secrets.ts";
 import type { Store } from "../store/index.ts";
 import { tryLockingDataFolder } from "../store/lock.ts";
-import { findServerTime, readSavedClock } from "../store/saved-clock.ts";
-import { filesIn, localWorkspaces } from "./workspace-folder.ts";
+import { localWorktrees } from "./workspace-folder.ts";
 
 /** How long a running server gets to reclaim what is due. */
 const SERVER_PATIENCE_MS = 30_000;
@@ -32,24 +33,40 @@ export interface Swept {
   folder: string;
   /** Null where it was not measured. */
   bytes: number | null;
-  stay: RetentionReason | { code: SpareEntry["kind"]; repository: string; until: number } | null;
+  stay: Stay | null;
   reclaimed: boolean;
 }
 
 /** Only the holder of the data folder deletes, so that no removal can meet a run that is starting. */
 export async function sweepWorkspaces(store: Store, config: OperatorConfig, dryRun: boolean): Promise<Swept[]> {
   await confirmTime(config);
-  const needs = { store, config, workspaces: localWorkspaces(config) };
+  const needs = { store, config, ...localWorktrees(config), logs: new RunLogs(config.dataDir, new Secrets()) };
   const release = dryRun ? null : tryLockingDataFolder(config.dataDir);
-  const deadline = performance.now() + SERVER_PATIENCE_MS;
   const swept: Swept[] = [];
   try {
-    for (const card of store.cards.withWorkspaces().flatMap((id) => store.cards.get(id) ?? [])) {
-      let findings = await (release ? reclaim(needs, card) : inspectWorkspaces(needs, card));
-      if (!release && !dryRun) findings = await askServer(store, card, findings, deadline);
-      swept.push(...findings.map((finding) => describe(needs, card, finding)));
+    const measurements = await measureWorkspaces(needs);
+    const deadline = performance.now() + SERVER_PATIENCE_MS;
+    for (const usage of await listUsage(needs, measurements)) {
+      const isDue = !dryRun && (usage.stay === null || usage.stay.code === "undeletable");
+      const stay = isDue ? await (release ? reclaimHere(needs, usage) : askServer(store, usage, deadline)) : usage.stay;
+      const { folder, bytes } = usage;
+      swept.push({
+        card: reference(usage),
+        folder,
+        bytes,
+        stay,
+        reclaimed: stay === null && !isRecorded(store, usage),
+      });
     }
-    return [...swept, ...(await sweepSpares(needs, release !== null)), ...(await unrecorded(config, swept))];
+    for (const repository of release ? store.repositories.all() : [])
+      await pruneRepository(needs, repository, store.reclaimed.candidates());
+    const unrecorded = measurements.unrecorded.map((each) => ({
+      card: null,
+      ...each,
+      stay: UNRECORDED,
+      reclaimed: false,
+    }));
+    return [...swept, ...(await sweepSpares(needs, release !== null)), ...unrecorded];
   } finally {
     release?.();
   }
@@ -80,62 +97,26 @@ async function sweepSpares({ store, config, workspaces }: CleanupNeeds, mayDelet
   return swept;
 }
 
-async function askServer(
-  store: Store,
-  card: Card,
-  findings: WorkspaceFinding[],
-  deadline: number,
-): Promise<WorkspaceFinding[]> {
-  const due = findings.filter(({ stay }) => stay === null);
-  if (due.length === 0) return findings;
+async function reclaimHere(needs: CleanupNeeds, usage: WorkspaceUsage): Promise<RetentionReason | null> {
+  const card = needs.store.cards.get(usage);
+  const findings = card ? await reclaim(needs, card) : [];
+  return findings.find(({ workspace }) => workspace.key === usage.workspace.key)?.stay ?? null;
+}
+
+async function askServer(store: Store, usage: WorkspaceUsage, deadline: number): Promise<RetentionReason | null> {
   const askedAt = clock.now();
   const refusal = (): RetentionReason | null => {
-    const state = store.cards.get(card)?.state;
+    const state = store.cards.get(usage)?.state;
     const overdue = state?.kind === "closed" ? state.overdue : null;
     return overdue && overdue.at >= askedAt ? overdue.blocker : null;
   };
-  const remains = (finding: WorkspaceFinding): boolean => isRecorded(store, card, finding);
 
-  hastenCleanup(store, card);
-  while (due.some(remains) && !refusal() && performance.now() < deadline) await delay(100);
-  return findings.map((finding) => ({ ...finding, stay: finding.stay ?? (remains(finding) ? refusal() : null) }));
+  hastenCleanup(store, usage);
+  while (isRecorded(store, usage) && !refusal() && performance.now() < deadline) await delay(100);
+  return isRecorded(store, usage) ? refusal() : null;
 }
 
-function isRecorded(store: Store, card: Card, { workspace }: WorkspaceFinding): boolean {
-  return (
-    store.cards
-      .get(card)
-      ?.retention.workspaces.some(({ kind, key }) => kind === workspace.kind && key === workspace.key) ?? false
-  );
-}
-
-function describe({ store, config }: CleanupNeeds, card: Card, finding: WorkspaceFinding): Swept {
-  const { workspace, state, stay } = finding;
-  return {
-    card: reference(cardNamer(store)(card)),
-    folder: workspace.kind === "dir" ? (config.lanes[workspace.key]?.dir ?? workspace.key) : workspaceFolder(workspace),
-    bytes: state?.bytes ?? null,
-    stay,
-    reclaimed: stay === null && !isRecorded(store, card, finding),
-  };
-}
-
-/** Folders that no card records, as after the store was lost. Nothing says what they hold, so they stay. */
-async function unrecorded({ dataDir }: OperatorConfig, recorded: Swept[]): Promise<Swept[]> {
-  const namesIn = (folder: string): Promise<string[]> => readdir(join(dataDir, folder)).catch(() => []);
-  const known = new Set(recorded.map(({ folder }) => folder));
-  const stay: RetentionReason = {
-    code: "undeletable",
-    detail: "no card records it. If no run is using it, remove it by hand",
-  };
-  const swept: Swept[] = [];
-  for (const repository of await namesIn("workspaces")) {
-    const folders = (await namesIn(`workspaces/${repository}`)).map((key) => `workspaces/${repository}/${key}`);
-    for (const folder of folders.filter((each) => !known.has(each))) {
-      const files = await filesIn(join(dataDir, folder)).catch(() => null);
-      const bytes = files?.reduce((sum, file) => sum + file.bytes, 0) ?? null;
-      swept.push({ card: null, folder, bytes, stay, reclaimed: false });
-    }
-  }
-  return swept;
+function isRecorded(store: Store, usage: WorkspaceUsage): boolean {
+  const recorded = store.cards.get(usage)?.retention.workspaces ?? [];
+  return recorded.some(({ kind, key }) => kind === usage.workspace.kind && key === usage.workspace.key);
 }

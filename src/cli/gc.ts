@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import { formatBytes, formatMoment, UNKNOWN } from "../reports/figures.ts";
+import { formatBytes, UNKNOWN } from "../reports/figures.ts";
 import type { Swept } from "./gc-sweep.ts";
 import { type ConfigOptions, configOption, type JsonOptions, jsonOption } from "./options.ts";
 
@@ -9,7 +9,7 @@ interface GcOptions extends ConfigOptions, JsonOptions {
 
 export function createGcCommand(): Command {
   return new Command("gc")
-    .description("reclaim the workspaces whose time has come, and say why each of the others stays")
+    .description("delete the workspaces, checkpoints and logs that are due, and say why each other workspace stays")
     .option("--dry-run", "delete nothing")
     .addOption(jsonOption())
     .addOption(configOption())
@@ -19,6 +19,7 @@ export function createGcCommand(): Command {
 async function collect(options: GcOptions): Promise<void> {
   const { withStore } = await import("./records.ts");
   const { sweepWorkspaces } = await import("./gc-sweep.ts");
+  const { describeStay } = await import("../reports/workspace-usage.ts");
   const { align, printPlainJson } = await import("./terminal.ts");
 
   const dryRun = options.dryRun ?? false;
@@ -30,7 +31,7 @@ async function collect(options: GcOptions): Promise<void> {
     each.card ?? UNKNOWN,
     each.folder,
     each.bytes === null ? UNKNOWN : formatBytes(each.bytes),
-    verdictOf(each, dryRun),
+    each.stay ? `stays: ${describeStay(each.stay)}` : describeDue(each, dryRun),
   ]);
   const head = ["CARD", "WORKSPACE", "SIZE", "VERDICT"].map((text) => ({ text, style: "dim" as const }));
   const freed = swept.filter((each) => each.reclaimed || (dryRun && each.stay === null));
@@ -38,34 +39,8 @@ async function collect(options: GcOptions): Promise<void> {
   console.log(`${align([head, ...rows]).join("\n")}\n\n${dryRun ? "Would free" : "Freed"} ${total}.`);
 }
 
-function verdictOf({ card, stay, reclaimed }: Swept, dryRun: boolean): string {
-  if (stay) return `stays: ${reasonFor(stay)}`;
+function describeDue({ card, reclaimed }: Swept, dryRun: boolean): string {
   if (reclaimed) return "reclaimed";
   if (dryRun) return "would be reclaimed";
   return `left to the running App, which reclaims it ${card ? "once it has read the card" : "within ten minutes"}`;
-}
-
-function reasonFor(stay: NonNullable<Swept["stay"]>): string {
-  switch (stay.code) {
-    case "spare":
-      return `it is a spare for ${stay.repository}, until ${formatMoment(stay.until)}`;
-    case "preparation":
-      return `new workspaces of ${stay.repository} are copied from it, until ${formatMoment(stay.until)}`;
-    case "open":
-      return "its card is open";
-    case "pinned":
-      return "pinned by /lane keep";
-    case "retained":
-      return `kept until ${formatMoment(stay.until)}`;
-    case "needed":
-      return `still needed by ${stay.by.join(", ")}`;
-    case "unpushed":
-      return "it holds unpushed work";
-    case "operators-own":
-      return "it is the operator's own folder";
-    case "on-worker":
-      return `it is on worker ${stay.worker}`;
-    case "undeletable":
-      return stay.detail;
-  }
 }

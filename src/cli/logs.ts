@@ -24,11 +24,13 @@ export function createLogsCommand(): Command {
 async function showLog(target: string | undefined, options: LogsOptions): Promise<void> {
   const { withStore } = await import("./records.ts");
   const { readLog } = await import("../reports/log.ts");
+  const { describeDeletedLog } = await import("../reports/removals.ts");
   const { RunLogs } = await import("../lanes/job/logs.ts");
   const { Secrets } = await import("../secrets.ts");
 
   await withStore(options, async (store, config) => {
-    const { id } = await findRun(store, target);
+    const run = await findRun(store, target);
+    const { id } = run;
     const path = new RunLogs(config.dataDir, new Secrets()).path(id);
     let position = 0;
     for (;;) {
@@ -41,7 +43,7 @@ async function showLog(target: string | undefined, options: LogsOptions): Promis
       if (!more) break;
       await sleep(POLL_MS);
     }
-    if (position === 0) console.error(`Nothing is in the log of run ${id}.`);
+    if (position === 0) console.error(describeDeletedLog(run) ?? `Nothing is in the log of run ${id}.`);
   });
 }
 

@@ -7,7 +7,7 @@ import type { WorkspaceRef } from "../board/model/job.ts";
 import { isOwn, removalDate } from "../board/rules/retention.ts";
 import type { OperatorConfig, WorkspaceKind } from "../config/operator.ts";
 import { Secrets } from "../secrets.ts";
-import { createWorktrees, type Workspaces } from "../worktrees/index.ts";
+import { createWorktrees, type Worktrees } from "../worktrees/index.ts";
 import type { CardArgument, ConfigOptions } from "./options.ts";
 import { findCard, withStore } from "./records.ts";
 
@@ -18,10 +18,10 @@ export interface FoundWorkspace {
   removalAt: number | null;
 }
 
-/** The data folder's workspaces, for a command that has no token and so never fetches. */
-export function localWorkspaces(config: OperatorConfig): Workspaces {
+/** The data folder's clones and workspaces, for a command that has no token and so never fetches. */
+export function localWorktrees(config: OperatorConfig): Worktrees {
   const tokens = (): Promise<string> => Promise.reject(new Error('That needs GitHub. Run "laneway start".'));
-  return createWorktrees({ config, tokens, secrets: new Secrets() }).workspaces;
+  return createWorktrees({ config, tokens, secrets: new Secrets() });
 }
 
 export function findWorkspace(name: CardArgument, options: ConfigOptions & { name?: string }): Promise<FoundWorkspace> {
@@ -30,7 +30,7 @@ export function findWorkspace(name: CardArgument, options: ConfigOptions & { nam
     const title = `${name.repository}#${card.issue}`;
     const workspace = choose(card, title, options.name);
     if (workspace.worker) throw new Error(`The workspace of ${title} is on worker ${workspace.worker}. Look there.`);
-    const path = localWorkspaces(config).path(workspace);
+    const path = localWorktrees(config).workspaces.path(workspace);
     if (!existsSync(path)) throw new Error(`The workspace of ${title} is not at ${path}. ${whereElse(card)}`);
     const removalAt = isOwn(workspace) ? removalDate(card, config.retention) : null;
     return { path, name: workspace.key, kind: workspace.kind, removalAt };

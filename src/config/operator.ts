@@ -121,6 +121,9 @@ export const operatorSchema = z.strictObject({
   concurrency: count.default(4).describe("The most runs at once, across all lanes."),
   checkpointEvery: duration.prefault("2m").describe("How often a running lane's files are saved."),
   retention: periodOrZero.prefault("7d").describe("How long a closed card's workspace is kept."),
+  logRetention: periodOrZero
+    .prefault("90d")
+    .describe("How long a closed card's logs are kept after its workspace has been deleted."),
   minFreeDiskMb: z.int().nonnegative().default(1024).describe("With less free disk than this, no run starts."),
   serve: z
     .array(ownerOrFullName)

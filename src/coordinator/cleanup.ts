@@ -3,9 +3,10 @@ import type { WorkspaceRef } from "../board/model/job.ts";
 import { type CardId, cardKey } from "../board/model/repository.ts";
 import { type CleanupBlocker, isCleanupBlocker, type RetentionReason } from "../board/model/retention.ts";
 import { listAbandonedBranches } from "../board/rules/branches.ts";
-import { findRetentionReason, isOwn, nextCleanupAt } from "../board/rules/retention.ts";
+import { isOwn, nextCleanupAt } from "../board/rules/retention.ts";
 import { clock } from "../clock.ts";
 import { messageOf } from "../errors.ts";
+import { findStay } from "../reports/workspaces.ts";
 import type { Store } from "../store/index.ts";
 import type { WorkspaceState } from "../worktrees/index.ts";
 import { deleteBranches } from "./branches.ts";
@@ -15,7 +16,7 @@ import { requestRead, type Task } from "./tasks.ts";
 /** The server and `laneway gc` share the reclaiming, so that needs nothing from GitHub. */
 export type CleanupNeeds = Pick<CoordinatorServices, "config" | "store" | "workspaces"> & { closing?: AbortSignal };
 
-export interface WorkspaceFinding {
+interface WorkspaceFinding {
   workspace: WorkspaceRef;
   /** Null where it is not Laneway's to look at from here. */
   state: WorkspaceState | null;
@@ -132,7 +133,7 @@ export class Cleaner {
 }
 
 /** What each of the card's workspaces holds, and why it stays. */
-export async function inspectWorkspaces(needs: CleanupNeeds, card: Card): Promise<WorkspaceFinding[]> {
+async function inspectWorkspaces(needs: CleanupNeeds, card: Card): Promise<WorkspaceFinding[]> {
   const findings: WorkspaceFinding[] = [];
   for (const workspace of card.retention.workspaces) findings.push(await inspect(needs, card, workspace));
   return findings;
@@ -174,16 +175,7 @@ async function inspect(
   workspace: WorkspaceRef,
 ): Promise<WorkspaceFinding> {
   const state = isOwn(workspace) ? await workspaces.inspect(workspace, card.retention.safeCommits, closing) : null;
-  const facts = { card, workspace, neededBy: listOpenDependents(store, card), unpushed: state?.unpushed ?? false };
-  return { workspace, state, stay: findRetentionReason(facts, config.retention, clock.earliest()) };
-}
-
-/** Another repository may be private, and its name is then no business of this one's readers. */
-function listOpenDependents(store: Store, card: Card): string[] {
-  return store.cards
-    .dependents(card)
-    .filter((id) => store.cards.get(id)?.state.kind !== "closed")
-    .map(({ repositoryId, issue }) => (repositoryId === card.repositoryId ? `#${issue}` : `…#${issue}`));
+  return { workspace, state, stay: findStay(store, config, card, workspace, state?.unpushed ?? false) };
 }
 
 async function remove(

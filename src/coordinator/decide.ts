@@ -40,7 +40,7 @@ export function decideCard(
   return store.transaction(() => {
     if (read) store.dirty.clear(read.mark);
     const facts = loadFacts(store, id, now, read?.snapshot);
-    if (!facts) return [];
+    if (!facts) return leaveUndecided(store, id);
     const before = facts.card;
     const decision = decide(
       { ...facts, card: read ? { ...before, gone: null } : before, questionError },
@@ -63,6 +63,13 @@ export function decideCard(
     const again: Task[] = obsolete.length > 0 ? [{ type: "decide", card }] : [];
     return [...again, ...wakeStack(store, facts, card), ...listFollowUps(store, before, decision)];
   });
+}
+
+/** A pruned card has no read to decide on, and would otherwise be due at every tick until its next event. */
+function leaveUndecided(store: Store, id: CardId): Task[] {
+  const card = store.reclaimed.at(id) === null ? null : store.cards.get(id);
+  if (card && card.lookAgainAt !== null) store.cards.save({ ...card, lookAgainAt: null });
+  return [];
 }
 
 /** An issue that is not on the board, and has had no order, leaves no trace. */

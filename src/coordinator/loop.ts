@@ -12,6 +12,7 @@ import { locateProjectItem, refreshConfig, takeNotice } from "./intake.ts";
 import { adoptOrphanedJobs } from "./jobs.ts";
 import { BaseFollower } from "./prepare.ts";
 import { hastenRetries, reviewProblems } from "./problems.ts";
+import { Pruner } from "./prune.ts";
 import { CardReader } from "./read.ts";
 import { syncSchedules } from "./repositories.ts";
 import { Scheduler } from "./schedules.ts";
@@ -41,6 +42,7 @@ export class Coordinator {
   readonly #sweeper: Sweeper;
   readonly #scheduler: Scheduler;
   readonly #cleaner: Cleaner;
+  readonly #pruner: Pruner;
   readonly #bases: BaseFollower;
   readonly #health: HealthMonitor;
   #isScheduled = false;
@@ -54,6 +56,7 @@ export class Coordinator {
     this.#sweeper = new Sweeper(this.#services);
     this.#scheduler = new Scheduler(this.#services);
     this.#cleaner = new Cleaner(this.#services);
+    this.#pruner = new Pruner(this.#services);
     this.#bases = new BaseFollower(this.#services);
     this.#health = new HealthMonitor(this.#services);
   }
@@ -92,6 +95,7 @@ export class Coordinator {
     this.#shutdown.abort();
     this.#timers.forEach(clearTimeout);
     await this.#driver.close();
+    await this.#pruner.close();
   }
 
   #perform(task: Task): FollowUps {
@@ -127,9 +131,12 @@ export class Coordinator {
       case "prepare":
         return this.#bases.prepare(task);
       case "schedule-cleanup":
+        this.#pruner.notice(task.card);
         return this.#cleaner.schedule(task.card);
       case "clean-up":
         return this.#cleaner.cleanUp();
+      case "prune":
+        return this.#pruner.prune();
       case "tick":
         return this.#tick();
       case "end-turn":
@@ -197,7 +204,7 @@ export class Coordinator {
     yield* reviewProblems(this.#services.store, clock.now());
     for (const card of this.#services.store.cards.due(clock.now())) yield { type: "decide", card };
     for (const schedule of this.#services.store.schedules.due(clock.now())) yield { type: "check-schedule", schedule };
-    yield* [{ type: "end-turn" }, { type: "send" }, { type: "clean-up" }] as const;
+    yield* [{ type: "end-turn" }, { type: "send" }, { type: "clean-up" }, { type: "prune" }] as const;
   }
 
   /** A turn counts only if it has got as far as starting what can start. */

@@ -44,8 +44,9 @@ async function readIssue(
   const card = store.cards.get(id);
   if (card && isExternal(card)) return "pull-request";
   // A card's last read is kept up to date, and its approval says which text counts.
-  const snapshot = card?.approval && card.gone === null ? store.cards.snapshot(id) : null;
-  if (card && snapshot) return describeRelatedIssue(snapshot, card.approval, config);
+  const approval = card?.gone === null ? card.approval : null;
+  const snapshot = approval && store.cards.snapshot(id);
+  if (snapshot) return describeRelatedIssue(snapshot, approval, config);
 
   const reading = await github.read(repository, number, null);
   if (reading.kind !== "issue") return reading.kind === "gone" ? "unreadable" : reading.kind;
@@ -56,5 +57,5 @@ async function readIssue(
   const writers = await Promise.all(
     [...people].map(async (login) => [login, await github.canWrite(repository, login)]),
   );
-  return describeRelatedIssue({ issue, writers: Object.fromEntries(writers) }, null, config);
+  return describeRelatedIssue({ issue, writers: Object.fromEntries(writers) }, approval, config);
 }

@@ -5,13 +5,14 @@ import type { GitHub } from "../github/index.ts";
 import type { LocalRunner, RunLogs } from "../lanes/index.ts";
 import type { Secrets } from "../secrets.ts";
 import type { Store } from "../store/index.ts";
-import type { Clones, Workspaces } from "../worktrees/index.ts";
+import type { ClonePruner, Clones, Workspaces } from "../worktrees/index.ts";
 
 export interface CoordinatorServices {
   config: OperatorConfig;
   store: Store;
   github: GitHub;
   clones: Clones;
+  clonePruner: ClonePruner;
   workspaces: Workspaces;
   /** Workers keep their own spares. */
   runner: LocalRunner | (RemoteRunner & { spares?: never });

@@ -23,7 +23,7 @@ export async function performStep(
   step: Exclude<Step, { kind: "job" }>,
   signal: AbortSignal,
 ): Promise<StepOutput<StepKind>> {
-  const clones = given.clones.withSignal(signal);
+  const clones = given.clones.forCard(run.issue).withSignal(signal);
   const needs = { ...given, clones };
   // The repository may have been renamed since the run started.
   const repository = needs.store.repositories.get(run.repositoryId) ?? run.inputs.repository;

@@ -20,7 +20,7 @@ export type Task = { afterMs?: number } & (
   | { type: "refresh-config"; repository: Repository }
   | { type: "check-schedule"; schedule: ScheduleId }
   | ({ type: "prepare" } & PushNews)
-  | { type: "dispatch" | "send" | "sweep" | "clean-up" | "tick" | "end-turn" | "catch-up" }
+  | { type: "dispatch" | "send" | "sweep" | "clean-up" | "prune" | "tick" | "end-turn" | "catch-up" }
 );
 
 /** What a task gives rise to: at once, as it goes along, or nothing. */

@@ -4,6 +4,7 @@ import { type Context, Hono } from "hono";
 import { ZodError, z } from "zod";
 import { clock } from "../clock.ts";
 import { readLog } from "../reports/log.ts";
+import { describeDeletedLog } from "../reports/removals.ts";
 import { assetRoutes } from "./assets.ts";
 import { requireKnownHost, requireToken, restrictAssets } from "./guards.ts";
 import type { Metrics } from "./metrics.ts";
@@ -15,7 +16,7 @@ import { PERIODS, reportPages } from "./pages/report.ts";
 import { runsPage } from "./pages/runs.ts";
 import { type Page, problemPage, renderPage } from "./pages/shell.ts";
 import type { Sources } from "./pages/sources.ts";
-import { workspacesPage } from "./pages/workspaces.ts";
+import { workspacesPages } from "./pages/workspaces.ts";
 
 /** The most of a log that one request carries. */
 const LOG_SLICE_BYTES = 256 * 1024;
@@ -37,6 +38,8 @@ export function createListener(sources: Sources, token: string, startedAt: numbe
     const run = sources.store.runs.get(context.req.param("id"));
     if (!run) return context.notFound();
     const { from } = logQuery.parse(context.req.query());
+    const deleted = describeDeletedLog(run);
+    if (deleted) return context.json({ text: from === 0 ? deleted : "", next: deleted.length, skipped: false });
     return context.json(readLog(sources.logs.path(run.id), from, LOG_SLICE_BYTES));
   });
 
@@ -58,6 +61,7 @@ export function createListener(sources: Sources, token: string, startedAt: numbe
 function pageRoutes(sources: Sources): Hono {
   const cardPage = cardPages(sources);
   const reportPage = reportPages(sources);
+  const workspacesPage = workspacesPages(sources);
 
   function show(context: Context, page: Page | null): Response | Promise<Response> {
     return page ? context.html(renderPage(page, sources, clock.now())) : context.notFound();
@@ -77,7 +81,7 @@ function pageRoutes(sources: Sources): Hono {
     })
     .get("/runs", (context) => show(context, runsPage(sources, finderQuery.parse(filledIn(context)), clock.now())))
     .get("/lanes", (context) => show(context, lanesPage(sources, clock.now())))
-    .get("/workspaces", async (context) => show(context, await workspacesPage(sources, clock.now())))
+    .get("/workspaces", async (context) => show(context, await workspacesPage(clock.now())))
     .get("/report", async (context) =>
       show(context, await reportPage(reportQuery.parse(context.req.query()).days, clock.now())),
     );

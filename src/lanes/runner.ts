@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createBareResult, type Job, type JobResult } from "../board/model/job.ts";
 import { messageOf } from "../errors.ts";
+import { pruneConversations } from "./agents/conversations.ts";
 import { learnSecrets } from "./agents/known-secrets.ts";
 import type { Lane } from "./agents/lane.ts";
 import { SpareGateway } from "./gateway/process.ts";
@@ -62,6 +63,7 @@ export class LocalRunner implements Runner {
     // The first pruning waits an interval, so that recovery at start-up finds every journal.
     this.#pruning = setInterval(() => {
       pruneJournals(getJobsFolder(services.config), (jobId) => this.#live.has(jobId)).catch(() => undefined);
+      pruneConversations(services.config).catch(() => undefined);
     }, PRUNE_EVERY_MS).unref();
   }
 

@@ -1,21 +1,26 @@
 import { listIssueComments } from "../board/messages/markers.ts";
+import { readScheduleOrigin } from "../board/messages/scheduled-issue.ts";
 import { isTrustedPost } from "../board/model/authority.ts";
 import { type Card, isExternal } from "../board/model/card.ts";
 import { wholeSecond } from "../board/model/facts.ts";
 import type { Check } from "../board/model/handoff.ts";
 import { flattenPoints, type Remark } from "../board/model/inputs.ts";
+import type { Repository } from "../board/model/repository.ts";
 import { isAnswering, listJobs, type Run } from "../board/model/run.ts";
 import type { Place, Post, Snapshot } from "../board/model/snapshot.ts";
 import { parseCommand } from "../board/orders/parse-command.ts";
 import { toWritersRemark } from "../board/orders/remarks.ts";
 import type { RetrospectiveFile } from "../board/prompt/schedule.ts";
 import { fenced, quoted } from "../board/prompt/sections.ts";
+import { findRetrospectiveStart } from "../board/schedules.ts";
 import { codeSpan } from "../board/text/escape.ts";
 import { pickFailure } from "../board/text/failures.ts";
 import { clip } from "../board/text/markdown.ts";
 import { withoutInvisibles } from "../board/text/markup.ts";
 import type { OperatorConfig } from "../config/operator.ts";
+import { getLatestTime } from "../config/schedule.ts";
 import { inSlices } from "../slices.ts";
+import type { Store } from "../store/index.ts";
 import { formatMoment, formatSeconds } from "./figures.ts";
 import { type ReportSources, readRetrospective } from "./retrospective.ts";
 import { formatRetrospective } from "./retrospective-markdown.ts";
@@ -67,13 +72,29 @@ export async function writeRetrospectiveFiles(
       entries[ending].push(...runs.flatMap((run) => describeTrouble(card, run, ending)));
   }
 
-  const period = `From ${formatMoment(since)} to ${formatMoment(now)}, oldest first.`;
+  const pruned = store.reclaimed.countPruned(repositoryId, since);
+  const gap =
+    pruned > 0 ? ` Laneway has deleted the details of ${pruned} of that time's cards, which are left out.` : "";
+  const period = `From ${formatMoment(since)} to ${formatMoment(now)}, oldest first.${gap}`;
   return {
     "report.md": `${formatRetrospective(await readRetrospective(sources, since, now, repositoryId))}\n`,
     "reviews.md": writeFile("What maintainers asked for in reviews", period, entries.reviews),
     "failures.md": writeFile("What failed", period, entries.failed),
     "timeouts.md": writeFile("What timed out", period, entries["timed-out"]),
   };
+}
+
+/** The earliest time that a retrospective of the repository's schedules may yet look back to. */
+export function findEarliestLesson(store: Store, { id: repositoryId, config }: Repository, now: number): number {
+  const times = Object.entries(config.schedules).flatMap(([name, schedule]) => {
+    if (!schedule.context) return [];
+    const last = store.schedules.get({ repositoryId, name })?.last ?? null;
+    const id = last && { repositoryId, issue: last.issue };
+    const open = id && store.cards.get(id)?.state.kind !== "closed" ? store.cards.snapshot(id) : null;
+    const ofOpenIssue = open && readScheduleOrigin(open.issue)?.retrospectiveSince;
+    return [findRetrospectiveStart(schedule, last, getLatestTime(schedule, now)), ofOpenIssue ?? now];
+  });
+  return Math.min(now, ...times);
 }
 
 function writeFile(title: string, period: string, entries: Entry[]): string {

@@ -1,10 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
-import { type Card, cardSchema, listPrerequisites } from "../board/model/card.ts";
+import { type Card, cardSchema, isAtRest, listPrerequisites } from "../board/model/card.ts";
 import type { Column } from "../board/model/column.ts";
 import type { Reason } from "../board/model/reason.ts";
 import { type CardId, cardIdSchema } from "../board/model/repository.ts";
 import { type Snapshot, snapshotSchema } from "../board/model/snapshot.ts";
 import { listBranchesToDelete } from "../board/model/state.ts";
+import { UNRECLAIMED } from "./reclaimed.ts";
 import { CARD_ID, type Sql, THIS_CARD } from "./sql.ts";
 
 /** Where a card rests until something outside changes. */
@@ -45,6 +46,7 @@ export class CardStore {
       card.lookAgainAt,
       JSON.stringify(card),
     );
+    if (!isAtRest(card)) this.#sql.run(`DELETE FROM reclaimed WHERE ${THIS_CARD}`, { repositoryId, issue });
     this.#sql.run(`DELETE FROM blockers WHERE ${THIS_CARD}`, { repositoryId, issue });
     for (const blocker of listPrerequisites(card)) {
       this.#sql.run(
@@ -97,7 +99,7 @@ export class CardStore {
 
   /** Also those whose workspaces have gone, and whose branches are to follow. */
   withWorkspaces(): CardId[] {
-    return this.#ids("cards WHERE has_workspaces = 1");
+    return this.#ids(`cards WHERE has_workspaces = 1 AND ${UNRECLAIMED}`);
   }
 
   byPullRequest(repositoryId: number, pullRequest: number): CardId | null {
@@ -152,6 +154,11 @@ export class CardStore {
   saveSnapshot({ repositoryId, issue }: CardId, snapshot: Snapshot): void {
     const json = JSON.stringify(snapshot);
     this.#sql.run("REPLACE INTO snapshots VALUES (?, ?, ?, ?)", repositoryId, issue, snapshot.readAt, json);
+  }
+
+  /** The card's next event has it read again. */
+  dropSnapshot(id: CardId): void {
+    this.#sql.run(`DELETE FROM snapshots WHERE ${THIS_CARD}`, id);
   }
 
   #ids(source: string, ...values: unknown[]): CardId[] {

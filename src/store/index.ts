@@ -14,6 +14,7 @@ import { formatOf, migrate, STORE_FORMAT } from "./migrations.ts";
 import { MoveStore } from "./moves.ts";
 import { Outbox } from "./outbox.ts";
 import { ProblemStore } from "./problems.ts";
+import { ReclaimedStore } from "./reclaimed.ts";
 import { RepositoryStore } from "./repositories.ts";
 import { RunStore } from "./runs.ts";
 import { ScheduleStore } from "./schedules.ts";
@@ -27,11 +28,14 @@ export const JOURNAL_ENDINGS = ["-wal", "-shm"];
 /** How long a write waits for another process's. */
 const BUSY_TIMEOUT_MS = 5000;
 
+const LARGEST_IDLE_WAL = 4 * 1024 * 1024;
+
 /** What happened. Every call is synchronous and durable when it returns. */
 export class Store {
   readonly repositories: RepositoryStore;
   readonly cards: CardStore;
   readonly runs: RunStore;
+  readonly reclaimed: ReclaimedStore;
   readonly schedules: ScheduleStore;
   readonly search: SearchStore;
   readonly checks: CheckStore;
@@ -50,6 +54,7 @@ export class Store {
     this.repositories = new RepositoryStore(this.#sql);
     this.cards = new CardStore(this.#sql);
     this.runs = new RunStore(this.#sql);
+    this.reclaimed = new ReclaimedStore(this.#sql);
     this.schedules = new ScheduleStore(this.#sql);
     this.search = new SearchStore(this.#sql);
     this.checks = new CheckStore(this.#sql);
@@ -142,6 +147,8 @@ export function openStore(dataDir: string, { holdsLock = false }: { holdsLock?: 
     database.pragma("journal_mode = WAL");
     // The first read makes the files beside it.
     formatOf(database);
+    // Or one large attachment would leave the log at that size.
+    database.pragma(`journal_size_limit = ${LARGEST_IDLE_WAL}`);
     return new Store(database);
   });
 }

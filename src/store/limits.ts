@@ -25,6 +25,9 @@ export class PauseStore {
   }
 }
 
+/** By count and not by date, so that a wrong clock cannot wipe out today's total. */
+const DAYS_KEPT = 400;
+
 /** Totals that start afresh each UTC day. */
 export class Ledger {
   readonly #sql: Sql;
@@ -43,6 +46,7 @@ export class Ledger {
       dayOf(now),
       JSON.stringify(addSpend(this.spent(now), spend)),
     );
+    this.#dropOldDays("daily_spend");
   }
 
   refusals(repositoryId: number, now: number): number {
@@ -54,6 +58,12 @@ export class Ledger {
     const query =
       "INSERT INTO daily_refusals VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET count = count + excluded.count";
     this.#sql.run(query, repositoryId, dayOf(now), count);
+    this.#dropOldDays("daily_refusals");
+  }
+
+  #dropOldDays(table: string): void {
+    const lastDropped = `SELECT DISTINCT day FROM ${table} ORDER BY day DESC LIMIT 1 OFFSET ?`;
+    this.#sql.run(`DELETE FROM ${table} WHERE day <= (${lastDropped})`, DAYS_KEPT);
   }
 }
 

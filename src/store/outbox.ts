@@ -120,6 +120,21 @@ export class Outbox {
     return this.#sql.numbers(`SELECT sent_at FROM sent_effects WHERE ${THIS_EFFECT}`, identify(effect))[0] ?? null;
   }
 
+  /** Forgets the writes for runs that have ended and orders that were obeyed, which no decision asks for again. */
+  forgetSent(id: CardId): void {
+    this.#sql.run(
+      `DELETE FROM sent_effects WHERE ${THIS_CARD} AND confirmed AND (
+         key GLOB 'react:*' OR key GLOB 'assign:*' OR key GLOB 'unassign:*'
+         OR substr(key, instr(key, ':') + 1) IN (SELECT id FROM runs WHERE ${THIS_CARD} AND NOT live)
+       )`,
+      id,
+    );
+  }
+
+  has(id: CardId): boolean {
+    return this.#sql.numbers(`SELECT 1 FROM outbox WHERE ${THIS_CARD} LIMIT 1`, id).length > 0;
+  }
+
   size(): number {
     return this.#sql.numbers("SELECT count(*) FROM outbox")[0] ?? 0;
   }

@@ -99,6 +99,10 @@ export class RunStore {
     return this.#sql.records(runSchema, `SELECT json FROM runs WHERE ${THIS_CARD} ORDER BY started_at, rowid`, id);
   }
 
+  idsForCard(id: CardId): string[] {
+    return this.#sql.records(z.string(), `SELECT json_quote(id) FROM runs WHERE ${THIS_CARD}`, id);
+  }
+
   /** Newest first, read as they are needed. Write nothing to the store while iterating. */
   since(time: number): Iterable<Run> {
     return this.#sql.eachRecord(

@@ -2,7 +2,7 @@ import { existsSync, mkdtempSync, readdirSync, renameSync, rmSync, symlinkSync, 
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { localWorkspaces } from "../../src/cli/workspace-folder.ts";
+import { localWorktrees } from "../../src/cli/workspace-folder.ts";
 import { operatorSchema } from "../../src/config/operator.ts";
 import { reclaim } from "../../src/coordinator/cleanup.ts";
 import { openStore } from "../../src/store/index.ts";
@@ -17,7 +17,7 @@ async function dueCard() {
     store.close();
     rmSync(root, { recursive: true });
   });
-  const workspaces = localWorkspaces(config);
+  const { workspaces } = localWorktrees(config);
   const workspace = { repositoryId: 7, key: "1-files", kind: "temporary" };
   const { path } = await workspaces.open({ id: "job", workspace, repository: { fullName: "acme/shop" } });
   writeFileSync(join(path, "notes.md"), "found");

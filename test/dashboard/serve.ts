@@ -7,18 +7,19 @@ import { Secrets } from "../../src/secrets.ts";
 import { createWorktrees } from "../../src/worktrees/index.ts";
 import { type SampleBoard, SHOP } from "../reports/sample.ts";
 
-function clonesOf({ config }: SampleBoard) {
-  return createWorktrees({ config, tokens: async () => "unused-token", secrets: new Secrets() }).clones;
+function worktreesOf({ config }: SampleBoard) {
+  return createWorktrees({ config, tokens: async () => "unused-token", secrets: new Secrets() });
 }
 
 export async function serve(board: SampleBoard, sources: Partial<Sources> = {}) {
   const { config, store, logs } = board;
-  const clones = clonesOf(board);
+  const { clones, workspaces } = worktreesOf(board);
   const dashboard = await startDashboard({
     config,
     store,
     logs,
     clones,
+    workspaces,
     spares: async () => [],
     allowances: () => [],
     unreachableSince: () => null,
@@ -67,7 +68,9 @@ export async function commitChange(board: SampleBoard, before: string, after: st
 
   execFileSync("git", ["init", "-b", "main", remote]);
   const commits = { baseSha: commit(before), headSha: commit(after) };
-  await clonesOf(board).fetch({ id: SHOP, installationId: 7, fullName: "acme/shop", cloneUrl: remote }, ["main"]);
+  await worktreesOf(board).clones.fetch({ id: SHOP, installationId: 7, fullName: "acme/shop", cloneUrl: remote }, [
+    "main",
+  ]);
   return commits;
 }
 

@@ -22,6 +22,7 @@ export async function createCoordinator() {
     logs,
     log: SILENT,
     baseBranch: () => "main",
+    isReclaimed: () => false,
     supplies: { attachment: async (_: Job, name: string) => Buffer.from(`the bytes of ${name}`) },
     async gitTokens(repository: Job["repository"], access: string, rejected?: string) {
       tokensAsked.push(`${access} ${repository.fullName}${rejected ? `, not ${rejected}` : ""}`);

@@ -10,7 +10,12 @@ export function settingsFor({ apiUrl, privateKey, pace = {}, projectsToken = und
   return {
     probot: createProbotFor({ appId: 1, privateKey, webhookSecret: "secret", apiUrl }),
     config: operatorSchema.parse({ github: { writeGap: "0s", writesPerMinute: 5000, writesPerHour: 5000, ...pace } }),
-    secrets: { add: (value) => known.push(value), values: () => known, redact: (text) => text },
+    secrets: {
+      add: (value) => known.push(value),
+      addToken: (value) => known.push(value),
+      values: () => known,
+      redact: (text) => text,
+    },
     projectsToken,
   };
 }

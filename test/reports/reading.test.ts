@@ -6,7 +6,7 @@ import { watchEndedRuns } from "../../src/reports/ended-runs.ts";
 import { formatRelative, formatSeconds } from "../../src/reports/figures.ts";
 import { readLog } from "../../src/reports/log.ts";
 import { stripControls } from "../../src/reports/text.ts";
-import { listWorkspaces } from "../../src/reports/workspaces.ts";
+import { listUsage } from "../../src/reports/workspace-usage.ts";
 import { DAY, HOUR, SHOP, sampleBoard } from "./sample.ts";
 
 describe("plain text", () => {
@@ -70,7 +70,7 @@ it("counts a whole column and reads only its newest cards", () => {
   expect(done).toMatchObject({ count: 10_000, cards: [{ issue: 10_000, merged: true }, { issue: 9999 }] });
 });
 
-it("lists workspaces by removal date, with none for a pinned or open card", () => {
+it("lists workspaces by removal date, with none for a pinned or open card", async () => {
   const board = sampleBoard();
   const workspaces = [{ repositoryId: SHOP, key: "w", kind: "worktree" } as const];
   board.card(1, { workspaces });
@@ -78,7 +78,7 @@ it("lists workspaces by removal date, with none for a pinned or open card", () =
   board.merged(3, { workspaces, closedAt: board.now - DAY });
   board.merged(4, { workspaces, closedAt: board.now, pinned: true });
 
-  expect(listWorkspaces(board.store, board.config).map(({ issue, removalAt }) => [issue, removalAt])).toEqual([
+  expect((await listUsage(board, null)).map(({ issue, removalAt }) => [issue, removalAt])).toEqual([
     [3, board.now + 6 * DAY],
     [2, board.now + 7 * DAY],
     [1, null],

@@ -63,6 +63,7 @@ export function sampleRun(
     progress: {},
     conclusion: null,
     endedAt: null,
+    prunedAt: null,
   };
   return { id, repositoryId, issue, planVersion: PLAN_VERSION, inputs, startedAt, ...blank };
 }

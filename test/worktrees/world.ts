@@ -71,6 +71,7 @@ export function createWorld(files: Files = { "a.txt": "a\n" }, settings: (root: 
   const values = new Set<string>();
   const secrets = {
     add: (value: string) => void values.add(value),
+    addToken: (value: string) => void values.add(value),
     values: () => [...values],
     redact: (text: string) => [...values].reduce((rest, value) => rest.replaceAll(value, "***"), text),
   };

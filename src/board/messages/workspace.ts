@@ -49,7 +49,7 @@ export function workspaceNotice(
   const where = whereKept(workspace, latest.key, `${repository}#${card.issue}`, words);
   if (workspace.keptDaysAfterClose === undefined) return where;
   const temporary = card.retention.workspaces.some(({ kind }) => kind === "temporary");
-  if (latest.worker) return join([where, words.comments.leftToWorker(temporary)], " ");
+  if (latest.worker && !temporary) return join([where, words.comments.leftToWorker], " ");
   if (card.retention.pinned) return join([where, words.comments.pinned], " ");
   const { overdue, ignoredFiles } = card.state.kind === "closed" ? card.state : {};
   if (overdue && removalDate !== null)

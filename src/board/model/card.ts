@@ -8,7 +8,7 @@ import { questionsSchema } from "./question.ts";
 import { reportSchema, subtaskSchema } from "./report.ts";
 import { type CardId, cardIdSchema } from "./repository.ts";
 import { runRequestSchema } from "./request.ts";
-import { cardStateSchema, idle, OFF_BOARD, placementSchema, queueSchema } from "./state.ts";
+import { cardStateSchema, idle, isOffBoard, OFF_BOARD, placementSchema, queueSchema } from "./state.ts";
 import { termsSchema } from "./terms.ts";
 import { NO_SPEND, spendSchema } from "./usage.ts";
 
@@ -264,6 +264,12 @@ export function newCard({ repositoryId, issue }: CardId, now: number): Card {
 /** Whether it is the record of a pull request that Laneway did not open, and of no issue. */
 export function isExternal({ issue, pullRequest }: Card): boolean {
   return pullRequest?.number === issue;
+}
+
+/** It is closed or off the board, nothing runs on it, and nobody has asked for its work to be kept. */
+export function isAtRest({ state, runId, questions, retention }: Card): boolean {
+  const isIdle = runId === null && questions.runId === null && questions.open.length === 0;
+  return (state.kind === "closed" || isOffBoard(state)) && isIdle && !retention.pinned;
 }
 
 export function openPullRequestNumber({ pullRequest }: Card): number | null {

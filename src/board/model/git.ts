@@ -62,3 +62,8 @@ export type PushResult = { kind: "pushed" } | { kind: "moved" } | PushRefusal;
 export function cleanWork(parent: string): Work {
   return { parent, checkpoint: null, merged: null, conflicted: [] };
 }
+
+/** Whatever in the text may be the id of a git object. */
+export function listObjectIds(text: string): string[] {
+  return text.match(/\b[0-9a-f]{40}\b/g) ?? [];
+}

@@ -250,6 +250,11 @@ export function workspaceFolder(workspace: WorkspaceRef): string {
   return `workspaces/${workspace.repositoryId}/${workspace.key}`;
 }
 
+/** The issue whose lasting workspace this is. Its number starts the key, where a disposable one has its run's id. */
+export function findIssue({ key }: WorkspaceRef): number | undefined {
+  return Number(/^\d{1,9}(?=-|$)/.exec(key)?.[0]) || undefined;
+}
+
 /** The attachment with all that a failed check printed. A race runs each check once for each lane. */
 export function nameCheckLog(lane: string, check: string): string {
   const safe = `${lane}-${check}`.replace(/[^\w.-]/g, (character) => `_${character.charCodeAt(0).toString(16)}`);

@@ -62,6 +62,8 @@ export const storedRunSchema = cardIdSchema.extend({
   conclusion: conclusionSchema.nullable(),
   /** When its card took the conclusion in. Until then the run is live. */
   endedAt: z.number().nullable(),
+  /** When its log and its long texts were deleted. */
+  prunedAt: z.number().nullable().default(null),
 });
 
 export type Run = Omit<z.infer<typeof storedRunSchema>, "inputs"> & { inputs: RunInputs };

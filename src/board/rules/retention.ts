@@ -1,10 +1,10 @@
 import { type DecisionContext, getCatalogue, postNote } from "../decision/context.ts";
 import { explain } from "../messages/reason.ts";
 import { workspaceNotice } from "../messages/workspace.ts";
-import type { Card } from "../model/card.ts";
+import { type Card, isAtRest } from "../model/card.ts";
 import type { WorkspaceRef } from "../model/job.ts";
 import type { RetentionReason } from "../model/retention.ts";
-import { listJobs } from "../model/run.ts";
+import { listJobs, type Run } from "../model/run.ts";
 import { paragraphs } from "../text/markdown.ts";
 
 /** Looking means reading every file, so a workspace that is kept past its date is looked at this seldom. */
@@ -43,7 +43,9 @@ export function announceRemoval(context: DecisionContext): void {
   const date = removalDate(card, config.retention);
   const notice = workspaceNotice(card, repository.fullName, config.retention, date, words);
   const branches = state.branches.length > 0 && words.comments.branchesGo(state.branches, date);
-  postNote(context, `closing:${state.at}`, paragraphs(explain(card.reason, words).why, notice, branches));
+  const hasWorktree = card.retention.workspaces.some(({ kind }) => kind === "worktree");
+  const checkpoints = hasWorktree && date !== null && words.comments.checkpointsGo(date);
+  postNote(context, `closing:${state.at}`, paragraphs(explain(card.reason, words).why, notice, checkpoints, branches));
 }
 
 export interface WorkspaceFacts {
@@ -85,4 +87,41 @@ export function nextCleanupAt(card: Card, retentionMs: number): number | null {
   const date = removalDate(card, retentionMs);
   if (date === null || !(workspaces.some(isOwn) || state.branches.length > 0)) return null;
   return state.overdue && state.overdue.at >= date ? state.overdue.at + LOOK_AGAIN_MS : date;
+}
+
+/** Whether the card's date has come, and nothing is left of it here but its checkpoints and records. */
+export function isReclaimable(card: Card, retentionMs: number, now: number): boolean {
+  if (!isAtRest(card)) return false;
+  const date = removalDate(card, retentionMs);
+  // An issue that was only asked about is never closed, and has no work.
+  if (date === null) return card.lastRun === null && card.retention.workspaces.length === 0;
+  return date <= now && nextCleanupAt(card, retentionMs) === null;
+}
+
+/** What a card has in the clone, with the commits that may have to outlast it. */
+export interface Leftovers {
+  issue: number;
+  branches: string[];
+  /** What a run would go on from, if the card were reopened. */
+  needed: string[];
+  /** One for each workspace. A worker deletes its copy of the files, so this may be the only one. */
+  lastCheckpoints: string[];
+  safeCommits: string[];
+}
+
+export function describeLeftovers({ issue, branch, pullRequest, work, retention }: Card, runs: Run[]): Leftovers {
+  const lastByWorkspace = new Map<string, string>();
+  for (const { input, result, checkpoint } of runs.flatMap(listJobs)) {
+    const commit = result?.checkpoint ?? checkpoint;
+    if (commit && !input.disposable) lastByWorkspace.set(input.workspace.key, commit);
+  }
+  const unpublished = work.unpublished?.checkpoint ? [work.unpublished.checkpoint] : [];
+  const own = [...runs.map(({ inputs }) => inputs.branch), ...retention.branches.map(({ name }) => name)];
+  return {
+    issue,
+    branches: [...new Set(own)].filter((name) => name !== branch.base),
+    needed: pullRequest?.mergeCommit ? [] : [...unpublished, ...work.race.map(({ commit }) => commit)],
+    lastCheckpoints: [...lastByWorkspace.values(), ...unpublished],
+    safeCommits: retention.safeCommits,
+  };
 }

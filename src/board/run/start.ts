@@ -120,6 +120,7 @@ export function startRun(
       progress: {},
       conclusion: null,
       endedAt: null,
+      prunedAt: null,
     },
     card: {
       ...card,

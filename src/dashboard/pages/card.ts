@@ -1,3 +1,4 @@
+import { describeRemovals } from "../../reports/removals.ts";
 import { html } from "hono/html";
 import { z } from "zod";
 import { listCommands } from "../../board/messages/reason.ts";
@@ -164,12 +165,13 @@ function runList(card: CardDetail, current: RunSummary | undefined, now: number)
   return panel("Runs", html`<ol class="run-list">${items}</ol>`);
 }
 
-function detailsOf({ config }: Sources, card: Card, detail: CardDetail, now: number): Html {
+function detailsOf({ config, store }: Sources, card: Card, detail: CardDetail, now: number): Html {
   const { approval, branch, blockers, spend, liveRun } = detail;
   // A run's time and cost join the card's when it ends.
   const seconds = spend.time / 1000 + (liveRun?.seconds ?? 0);
   const dollars = spend.dollars + (liveRun?.dollars ?? 0);
-  const workspaces = listCardWorkspaces(card, detail, config).map(
+  const remaining = store.reclaimed.at(card) === null ? listCardWorkspaces(card, detail, config) : [];
+  const workspaces = remaining.map(
     (workspace) =>
       html`<p><code>${workspace.folder}</code><br><small>Removal: ${removalOf(workspace, now)}</small></p>`,
   );
@@ -185,5 +187,6 @@ function detailsOf({ config }: Sources, card: Card, detail: CardDetail, now: num
         `${spend.runs} of ${config.budgets.card.runs + card.budget.spendAtReset.runs} runs, ${formatSeconds(seconds)}${dollars > 0 ? `, ${formatDollars(dollars)} reported` : ""}`,
     ],
     ["Workspace", workspaces.length > 0 && workspaces],
+    ["Clean-up", describeRemovals(store, config, card)],
   ]);
 }

@@ -16,6 +16,9 @@ const MOST_LINES = 6000;
 /** A file with more changed lines, such as a lock file, is shown only alone, so that it crowds out no other. */
 const LARGE_FILE = 1000;
 
+const COMMITS_GONE =
+  "Laneway's clone no longer has this run's commits, which go when a card is reclaimed. The diff is on GitHub.";
+
 const LINE_KINDS: Record<string, string> = { "+": "added", "-": "removed", "@": "hunk" };
 
 /** A page of the changed files, or one of them. */
@@ -35,6 +38,7 @@ export function diffViews(clones: Sources["clones"]): (run: Run, part: DiffPart,
     const key = `${id} ${link(part)}`;
     if (latest?.key === key) return latest.view;
     try {
+      if ((await clones.missing(repositoryId, [baseSha, headSha])).length > 0) return empty(COMMITS_GONE);
       const all = await clones.diff(repositoryId, baseSha, headSha);
       if (all.length === 0) return empty("The branch does not differ from its base.");
       const { files, navigation } = choose(all, part, link);

@@ -1,31 +1,84 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { html } from "hono/html";
-import { formatBytes, formatDay, formatNumber } from "../../reports/figures.ts";
-import { listSpares, listWorkspaces, type SpareEntry, type WorkspaceEntry } from "../../reports/workspaces.ts";
+import { clock } from "../../clock.ts";
+import { messageOf } from "../../errors.ts";
+import { formatBytes, formatDay, formatNumber, UNKNOWN } from "../../reports/figures.ts";
+import {
+  describeStay,
+  listUsage,
+  type Measurements,
+  measureWorkspaces,
+  UNRECORDED,
+  type WorkspaceUsage,
+} from "../../reports/workspace-usage.ts";
+import { listSpares, type SpareEntry, type WorkspaceEntry } from "../../reports/workspaces.ts";
 import { type Content, cardLink, columnBadge, empty, heading, panel, table, when } from "./parts.ts";
 import type { Page } from "./shell.ts";
 import type { Sources } from "./sources.ts";
 
 const MOST_WORKSPACES = 200;
+/** Measuring reads every folder, and an open page asks again every few seconds. */
+const MEASURE_EVERY_MS = 2 * 60_000;
+/** Past this, the page is shown with the sizes that it had, and gets the new ones at a later update. */
+const MEASURE_WAIT_MS = 1000;
 
-export async function workspacesPage({ store, config, spares }: Sources, now: number): Promise<Page> {
-  const workspaces = listWorkspaces(store, config);
+export function workspacesPages(sources: Sources): (now: number) => Promise<Page> {
+  let measurements: Measurements | null = null;
+  let note = (_now: number): Content => "The sizes are being measured.";
+  let measureAt = 0;
+
+  async function measure(startedAt: number): Promise<void> {
+    measureAt = Number.POSITIVE_INFINITY;
+    try {
+      measurements = await measureWorkspaces(sources);
+      note = (now): Content => html`The sizes were measured ${when(startedAt, now)}.`;
+    } catch (error) {
+      note = (): Content => `The sizes could not be measured: ${messageOf(error)}`;
+    }
+    measureAt = clock.now() + MEASURE_EVERY_MS;
+  }
+
+  return async (now) => {
+    if (now >= measureAt) await Promise.race([measure(now), sleep(MEASURE_WAIT_MS, null, { ref: false })]);
+    const lead = html`The next to be removed comes first. Comment <code>/lane keep</code> on a card to keep its workspace.
+      ${note(now)}`;
+    const body = html`${heading("Workspaces", lead)}
+      ${showWorkspaces(await listUsage(sources, measurements))}
+      ${showUnrecorded(measurements?.unrecorded ?? [])}
+      ${showSpares(listSpares(sources.store, await sources.spares()), now)}`;
+    return { title: "Workspaces", section: "Workspaces", body };
+  };
+}
+
+function showWorkspaces(workspaces: WorkspaceUsage[]): Content {
+  if (workspaces.length === 0) return html`<div class="panel">${empty("No card has a workspace.")}</div>`;
   const rows = workspaces
     .slice(0, MOST_WORKSPACES)
     .map((workspace) => [
       cardLink(workspace),
       columnBadge(workspace.column),
-      removalOf(workspace, now),
+      workspace.bytes === null ? UNKNOWN : formatBytes(workspace.bytes),
+      workspace.stay ? `stays: ${describeStay(workspace.stay)}` : "due",
       workspace.kind,
-      html`<code>${workspace.folder}</code>${workspace.worker !== null && ` on ${workspace.worker}`}`,
+      html`<code>${workspace.folder}</code>`,
     ]);
   const hidden = workspaces.length - rows.length;
-  const lead = html`The next to be removed comes first. Comment <code>/lane keep</code> on a card to pin its workspace.`;
-  const head = ["Card", "Column", "Removal", "Kind", "Folder"];
-  const body = html`${heading("Workspaces", lead)}
-    <div class="panel">${rows.length === 0 ? empty("No card has a workspace.") : table("Workspaces", head, rows)}</div>
-    ${hidden > 0 && html`<p class="more">and ${formatNumber(hidden)} more</p>`}
-    ${showSpares(listSpares(store, await spares()), now)}`;
-  return { title: "Workspaces", section: "Workspaces", body };
+  const total = formatBytes(workspaces.reduce((sum, { bytes }) => sum + (bytes ?? 0), 0));
+  const head = ["Card", "Column", "Size", "Removal", "Kind", "Folder"];
+  return html`<div class="panel">${table("Workspaces", head, rows)}</div>
+    <p class="more">${hidden > 0 && html`There are ${formatNumber(hidden)} more, which <code>laneway gc --dry-run</code> lists.`}
+      ${workspaces.some(({ bytes }) => bytes !== null) && `Together they take ${total} on this machine.`}</p>`;
+}
+
+function showUnrecorded(folders: Measurements["unrecorded"]): Content {
+  const rows = folders
+    .slice(0, MOST_WORKSPACES)
+    .map(({ folder, bytes }) => [
+      html`<code>${folder}</code>`,
+      formatBytes(bytes),
+      `stays: ${describeStay(UNRECORDED)}`,
+    ]);
+  return rows.length > 0 && panel("Other folders", table("Other folders", ["Folder", "Size", "Removal"], rows));
 }
 
 function showSpares(spares: SpareEntry[], now: number): Content {
@@ -45,5 +98,5 @@ export function removalOf({ kind, kept, removalAt }: WorkspaceEntry, now: number
   if (kind === "dir") return "never: the folder is yours";
   if (kept) return "never: it is pinned";
   if (removalAt === null) return "no date yet";
-  return html`${formatDay(removalAt)}, ${removalAt > now ? when(removalAt, now) : "due"}`;
+  return html`${formatDay(removalAt)}, ${removalAt > now ? when(removalAt, now) : html`which has passed. <a href="/workspaces">Workspaces</a> says why it stays`}`;
 }

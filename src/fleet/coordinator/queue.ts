@@ -58,6 +58,7 @@ export class JobQueue {
 
   async refreshWorkers(): Promise<void> {
     this.#workers = (await this.#call(() => this.#readWorkers())) ?? this.#workers;
+    for (const id of this.#departed) if (!this.#workers.some((worker) => worker.id === id)) this.#departed.delete(id);
   }
 
   async checkWorkersAreListed(): Promise<void> {

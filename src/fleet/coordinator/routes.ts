@@ -11,6 +11,7 @@ import { HTTPException } from "hono/http-exception";
 import type { Logger } from "pino";
 import { z } from "zod";
 import { type Job, jobResultSchema } from "../../board/model/job.ts";
+import type { CardId } from "../../board/model/repository.ts";
 import { clock } from "../../clock.ts";
 import { isDiskFull, isDiskFullError, MEGABYTE } from "../../disk.ts";
 import type { JobAttachments } from "../../lanes/index.ts";
@@ -19,6 +20,7 @@ import type { Bundles, GitTokens } from "../../worktrees/index.ts";
 import {
   bundleRequestSchema,
   type ClaimReply,
+  cardListSchema,
   FENCING_HEADER,
   gitTokenRequestSchema,
   jobUpdateSchema,
@@ -48,6 +50,7 @@ export interface WorkerApiOptions extends RemoteRunnerOptions {
   secrets: Secrets;
   /** The branch that a job's work is based on. A worker fetches it from GitHub, and so needs less from here. */
   baseBranch?(job: Job): string | null;
+  isReclaimed(card: CardId): boolean;
 }
 
 interface RouteContext extends WorkerApiOptions {
@@ -77,6 +80,7 @@ export async function serveWorkers(options: WorkerApiOptions, token: string, que
   addJoining(routes, context);
   addInputs(routes, context);
   addReports(routes, context);
+  routes.post("/reclaimed", async (call) => call.json((await read(call, cardListSchema)).filter(options.isReclaimed)));
 
   const { host, port } = config.workers;
   server.on("request", getRequestListener(app.fetch, { overrideGlobalObjects: false }));
@@ -201,7 +205,7 @@ async function takeInCheckpoint(
   try {
     await tempBundles.use(async (file) => {
       await pipeline(call.env.incoming, createWriteStream(file));
-      await bundles.absorb(job.repository.id, file);
+      await bundles.absorb(job.repository.id, file, job.issue);
     });
     return true;
   } catch (error) {

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { commitSchema, type Job, jobEventSchema, jobSchema } from "../../board/model/job.ts";
+import { cardIdSchema } from "../../board/model/repository.ts";
 
 // What a worker and the coordinator say to each other over HTTP.
 
@@ -39,6 +40,9 @@ export const gitTokenRequestSchema = z.object({ rejected: z.string().optional() 
 export const gitTokenSchema = z.object({ token: z.string() });
 
 export const bundleRequestSchema = z.object({ have: z.array(commitSchema) });
+
+/** The cards that a worker has files of, or in the reply, those of them that have been reclaimed. */
+export const cardListSchema = z.array(cardIdSchema);
 
 /** Updates are numbered, so that one which is sent twice counts once. */
 export const jobUpdateSchema = z.object({ number: z.int(), log: z.string(), events: z.array(jobEventSchema) });

@@ -8,6 +8,7 @@ import { type LocalRunner, UnsavedWorkError } from "../../lanes/index.ts";
 import type { Secrets } from "../../secrets.ts";
 import type { ClaimReply, RemoteStopReason } from "../shared/protocol.ts";
 import type { RecordFolder } from "../shared/storage.ts";
+import type { CardPruner } from "./card-pruner.ts";
 import { isGone, isRetryable, type JobClient } from "./client.ts";
 import type { CommitTransfer } from "./commits.ts";
 import { UpdateSender } from "./updates.ts";
@@ -25,6 +26,7 @@ export interface WorkerServices {
   runner: LocalRunner;
   commits: CommitTransfer;
   worktrees: WorktreeCache;
+  cards: CardPruner;
   records: RecordFolder<JobRecord>;
   secrets: Secrets;
   log: Logger;
@@ -66,9 +68,10 @@ export class ClaimedJob {
   }
 
   run(claimed: ClaimReply): Promise<void> {
-    const { commits, runner } = this.#services;
+    const { cards, commits, runner } = this.#services;
     return this.#complete(async () => {
       this.#record(null);
+      cards.record(this.job);
       await commits.download(claimed, this.client, this.signal);
       return this.ending === null
         ? runner.run(this.job, (event) => this.updates.emit(event))

@@ -2,9 +2,11 @@ import { createWriteStream, openAsBlob } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import pRetry from "p-retry";
 import type { JobResult } from "../../board/model/job.ts";
+import type { CardId } from "../../board/model/repository.ts";
 import type { ClockKeeper } from "../../clock-keeper.ts";
 import {
   type ClaimReply,
+  cardListSchema,
   claimReplySchema,
   FENCING_HEADER,
   gitTokenSchema,
@@ -72,6 +74,11 @@ export class CoordinatorClient {
 
   async leave(worker: WorkerProfile): Promise<void> {
     await this.post("/leave", { body: worker, timeoutMs: 2 * STOP_POLL_MS });
+  }
+
+  async findReclaimed(cards: CardId[], signal?: AbortSignal): Promise<CardId[]> {
+    const response = await this.post("/reclaimed", { body: cardListSchema.parse(cards), signal });
+    return cardListSchema.parse(await response.json());
   }
 
   async post(

@@ -31,23 +31,28 @@ export class CommitTransfer {
 
   /** Takes what it can of the job's start from GitHub, and the rest from the coordinator. */
   async download(claimed: ClaimReply, client: JobClient, signal: AbortSignal): Promise<void> {
-    const { start, repository } = claimed.job;
+    const { start, repository, issue } = claimed.job;
     if (start === null) return;
-    const { bundles, tempBundles } = this.#options;
+    const { clones, bundles, tempBundles } = this.#options;
     const wanted = listStartCommits(claimed.job);
-    const recent = this.#recentStarts.get(repository.id) ?? [];
+    const recent = this.listRecentStarts(repository.id);
 
-    let missing = await bundles.missing(repository.id, wanted);
+    let missing = await clones.forCard(issue).withSignal(signal).keepPresent(repository.id, wanted);
     const tips = missing.includes(start.commit) ? await this.#fetch(claimed, signal) : [];
     if (missing.length > 0) missing = await bundles.missing(repository.id, [...wanted, ...recent]);
     if (wanted.some((commit) => missing.includes(commit))) {
       const have = [...tips, ...wanted, ...recent].filter((commit) => !missing.includes(commit));
       await tempBundles.use(async (file) => {
         await client.downloadStart(have, file, signal);
-        await bundles.absorb(repository.id, file);
+        await bundles.absorb(repository.id, file, issue);
       });
     }
     this.#recentStarts.set(repository.id, [...new Set([start.commit, ...recent])].slice(0, REMEMBERED_STARTS));
+  }
+
+  /** A bundle from the coordinator may build on these. */
+  listRecentStarts(repositoryId: number): string[] {
+    return this.#recentStarts.get(repositoryId) ?? [];
   }
 
   async upload(job: Job, commit: string, client: JobClient): Promise<void> {

@@ -7,11 +7,12 @@ import { describeFullDisk, isDiskFull } from "../../disk.ts";
 import type { Fault } from "../../faults.ts";
 import { digestGrants, type LocalRunner } from "../../lanes/index.ts";
 import type { Secrets } from "../../secrets.ts";
-import type { Bundles, Clones, Workspaces } from "../../worktrees/index.ts";
+import type { Worktrees } from "../../worktrees/index.ts";
 import { checkCoordinatorUrl, checkRedisUrl, checkWorkerToken } from "../shared/credentials.ts";
 import type { WorkerProfile } from "../shared/protocol.ts";
 import { connectRedis, limitWait } from "../shared/redis.ts";
 import { RecordFolder, TempBundles } from "../shared/storage.ts";
+import { CardPruner } from "./card-pruner.ts";
 import { jobRecordSchema } from "./claimed-job.ts";
 import { ClaimedJobs } from "./claimed-jobs.ts";
 import { CoordinatorClient } from "./client.ts";
@@ -20,14 +21,11 @@ import { LaneConsumer } from "./consumer.ts";
 import { loadIdentity, WorkerRegistration } from "./registration.ts";
 import { WorktreeCache } from "./worktree-cache.ts";
 
-/** How often idle worktrees are looked at, besides at each start. */
+/** How often idle worktrees and finished cards are looked at, besides at each start. */
 const PRUNE_MS = 10 * 60_000;
 
-export interface LocalServices {
+export interface LocalServices extends Worktrees {
   runner: LocalRunner;
-  clones: Clones;
-  workspaces: Workspaces;
-  bundles: Bundles;
 }
 
 interface FleetWorkerOptions {
@@ -60,11 +58,12 @@ export async function joinFleet(options: FleetWorkerOptions): Promise<FleetWorke
     throw new ConfigError("This worker has no lanes. Name them under `lanes` in its file.");
 
   const jobs = new ClaimedJobs(coordinator, worker);
-  const { runner, clones, workspaces, bundles } = await options.createRunner(jobs);
+  const { runner, clones, workspaces, bundles, clonePruner } = await options.createRunner(jobs);
   const worktrees = new WorktreeCache(config, workspaces, log);
   const commits = new CommitTransfer({ clones, bundles, tempBundles: new TempBundles(config.dataDir), secrets, log });
   const records = new RecordFolder(config.dataDir, "errands", jobRecordSchema);
-  const services = { dataDir: config.dataDir, runner, commits, worktrees, records, secrets, log };
+  const cards = new CardPruner({ config, coordinator, commits, worktrees, workspaces, clonePruner });
+  const services = { dataDir: config.dataDir, runner, commits, worktrees, cards, records, secrets, log };
 
   const connection = await connectRedis(redisUrl, log);
   // The coordinator queues a job again if it is not claimed.
@@ -105,13 +104,22 @@ export async function joinFleet(options: FleetWorkerOptions): Promise<FleetWorke
     connection.disconnect();
   }
 
+  const closing = new AbortController();
+  let isPruning = false;
   function prune(): void {
     // Until the coordinator has answered, nothing shows that this machine's clock is not fast.
-    if (!clockKeeper.isConfirmed) return;
+    if (!clockKeeper.isConfirmed || isPruning) return;
+    isPruning = true;
     runner.spares
       .giveWay()
       .then(() => worktrees.prune())
-      .catch((error: unknown) => log.warn({ err: error }, "Could not tidy the worktrees"));
+      .then(() => cards.prune(closing.signal))
+      .catch((error: unknown) => {
+        if (!closing.signal.aborted) log.warn({ err: error }, "Could not tidy the data folder");
+      })
+      .finally(() => {
+        isPruning = false;
+      });
   }
 
   syncLanes();
@@ -133,6 +141,7 @@ export async function joinFleet(options: FleetWorkerOptions): Promise<FleetWorke
     },
     async close(): Promise<void> {
       clearInterval(pruning);
+      closing.abort();
       void registration.close();
       // Together, since a job that is waiting for room on the disk ends only when its runner closes.
       await Promise.all([jobs.close(), runner.close()]);

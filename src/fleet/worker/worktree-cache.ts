@@ -2,6 +2,7 @@ import PQueue from "p-queue";
 import type { Logger } from "pino";
 import { z } from "zod";
 import { commitSchema, type Job, type WorkspaceRef, workspaceRefSchema } from "../../board/model/job.ts";
+import type { CardId } from "../../board/model/repository.ts";
 import { clock } from "../../clock.ts";
 import type { OperatorConfig } from "../../config/operator.ts";
 import { isDiskFullError } from "../../disk.ts";
@@ -49,6 +50,11 @@ export class WorktreeCache {
 
   recordUpload(job: Job, checkpoint: string): void {
     this.#record(job, [...listStartCommits(job), checkpoint]);
+  }
+
+  /** Whether one of the card's worktrees is still here. */
+  hasAny({ repositoryId, issue }: CardId): boolean {
+    return this.#entries.keys().some((key) => `${key}-`.startsWith(`${repositoryId}-${issue}-`));
   }
 
   /** A disk that is running out shortens the wait to nothing, but never removes what is only here. */

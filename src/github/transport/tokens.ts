@@ -122,7 +122,7 @@ export class InstallationTokens {
       if (current && current.token !== rejected && !isAging(current)) return current;
       const token = { ...(await this.#auth({ type: "installation", ...scope, refresh: true })), mintedAt: clock.now() };
       this.#current.set(key, token);
-      this.secrets.add(token.token);
+      this.secrets.addToken(token.token);
       return token;
     });
   }

@@ -122,6 +122,8 @@ export interface Agent {
   login: ((home: string) => Pick<Invocation, "args" | "env">) | null;
   /** Where in the lane's home a login keeps its tokens. */
   loginFile: string | null;
+  /** The folders of the lane's home, as patterns, that gain files with each conversation and hold nothing else. */
+  conversations?: string[];
   invoke(options: InvocationOptions): Invocation;
   /** Null where it starts none. */
   findInnerSandbox?(options: NestingOptions): InnerSandbox | null;

@@ -76,6 +76,7 @@ export const claudeCode: Agent = {
   unreadGuides: ["CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md"],
   login: (home) => ({ args: ["auth", "login"], env: { HOME: home, CLAUDE_CONFIG_DIR: home } }),
   loginFile: ".credentials.json",
+  conversations: ["projects", "session-env", "shell-snapshots", "todos"],
   invoke,
   findInnerSandbox,
   observe,

@@ -34,6 +34,7 @@ export const codex: Agent = {
   unreadGuides: [],
   login: (home) => ({ args: ["login", "--device-auth"], env: { HOME: home, CODEX_HOME: home } }),
   loginFile: "auth.json",
+  conversations: ["sessions"],
   invoke,
   findInnerSandbox: ({ program, lane }) => ({
     trial: [program, "sandbox", ...pickConfigFlags(lane.args), "--", "true"],

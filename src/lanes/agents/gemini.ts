@@ -46,6 +46,7 @@ export const gemini: Agent = {
   // It has no login command: started by hand, it offers to sign in.
   login: (home) => ({ args: [], env: { HOME: home, NO_BROWSER: "true" } }),
   loginFile: ".gemini/oauth_creds.json",
+  conversations: [".gemini/tmp/*/chats", ".gemini/tmp/*/tool-outputs"],
   invoke,
   observe,
   // It exits with the status itself, of which a byte is left.

@@ -98,3 +98,12 @@ export async function pruneJournals(folder: string, isLive: (jobId: string) => b
     if (clock.earliest() - mtimeMs > KEPT_FOR_MS && !isLive(jobId)) await removeAll(join(folder, jobId));
   }
 }
+
+/** Removes the folders of these runs' jobs that have their results. A job's id starts with its run's. */
+export async function removeJournals(folder: string, runIds: string[]): Promise<void> {
+  const runs = new Set(runIds);
+  for (const jobId of (await readdir(folder).catch(() => [])).filter((name) => runs.has(name.split("-")[0] ?? ""))) {
+    const journal = new Journal(join(folder, jobId));
+    if (journal.load() && journal.entry.phase === "done") await removeAll(join(folder, jobId));
+  }
+}

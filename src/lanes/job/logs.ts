@@ -1,4 +1,5 @@
 import { appendFileSync, closeSync, ftruncateSync, mkdirSync, openSync, readSync, statSync, writeSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import type { Job } from "../../board/model/job.ts";
@@ -51,6 +52,11 @@ export class RunLogs {
     } catch {
       // A full disk may cost the log, but not the run: its result carries the end of the output as well.
     }
+  }
+
+  remove(runId: string): Promise<void> {
+    this.#unfinished.delete(runId);
+    return rm(this.path(runId), { force: true });
   }
 
   #headPart(job: Job | undefined): string {

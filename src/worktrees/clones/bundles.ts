@@ -23,12 +23,13 @@ export class Bundles {
   /** Writes the commits to `file`, without the history of `exclude`, which the receiver must already have. */
   create(repositoryId: number, commits: string[], file: string, { exclude }: { exclude: string[] }): Promise<void> {
     const clone = this.cloneOf(repositoryId);
-    return withCloneRepair(clone, () => create(clone, checkIds(commits), checkIds(exclude), file));
+    return clone.track(withCloneRepair(clone, () => create(clone, checkIds(commits), checkIds(exclude), file)));
   }
 
-  /** Verifies a bundle, keeps its tips on private refs and gives them. It moves no branch. */
-  absorb(repositoryId: number, file: string): Promise<string[]> {
-    return absorb(this.cloneOf(repositoryId), absolute(file));
+  /** Verifies a bundle, keeps its tips on the private refs of the issue's card, and gives them. It moves no branch. */
+  absorb(repositoryId: number, file: string, issue?: number): Promise<string[]> {
+    const clone = this.cloneOf(repositoryId).forCard(issue);
+    return clone.track(absorb(clone, absolute(file)));
   }
 }
 

@@ -31,6 +31,15 @@ interface SharedState {
   /** Where it was last fetched from, so that a repair can fetch again. */
   source: RepositoryRef | null;
   nextFetch: QueuedFetch | null;
+  /** What is under way in it, and may have objects that it has not recorded yet. */
+  readonly work: Set<Promise<unknown>>;
+}
+
+interface ObjectCounts {
+  loose: number;
+  looseBytes: number;
+  packs: number;
+  packedBytes: number;
 }
 
 /** How git and git-lfs report a 401 when they have nobody to ask. */
@@ -45,8 +54,9 @@ const MAX_TOKEN_TRIES = 16;
 const MAX_LOOSE_OBJECTS = 6700;
 const MAX_PACKS = 50;
 
-export function privateRef(namespace: RefNamespace, commit: string): string {
-  return `refs/laneway/${namespace}/${commit}`;
+/** A ref that names an issue goes when that card is reclaimed. Any other stays. */
+export function privateRef(namespace: RefNamespace, commit: string, issue?: number): string {
+  return `refs/laneway/${namespace}/${issue ? `${issue}/` : ""}${commit}`;
 }
 
 /** One repository's bare clone. Lanes borrow its objects, but its config, hooks and refs are not theirs. */
@@ -56,8 +66,9 @@ export class Clone {
   constructor(
     readonly path: string,
     private readonly credentials: { tokens: GitTokens; secrets: Secrets },
-    readonly shared: SharedState = { locks: new Locks(), source: null, nextFetch: null },
+    readonly shared: SharedState = { locks: new Locks(), source: null, nextFetch: null, work: new Set() },
     readonly signal?: AbortSignal,
+    readonly issue?: number,
   ) {
     this.git = new Git({ cwd: path, env: { GIT_DIR: path }, signal });
   }
@@ -65,7 +76,24 @@ export class Clone {
   /** The same clone, whose git commands and waits also end when `signal` aborts. */
   withSignal(signal: AbortSignal | undefined): Clone {
     if (signal === undefined) return this;
-    return new Clone(this.path, this.credentials, this.shared, AbortSignal.any([this.signal ?? signal, signal]));
+    const either = AbortSignal.any([this.signal ?? signal, signal]);
+    return new Clone(this.path, this.credentials, this.shared, either, this.issue);
+  }
+
+  /** The same clone, which keeps commits for as long as this issue's card needs them. */
+  forCard(issue: number | undefined): Clone {
+    return new Clone(this.path, this.credentials, this.shared, this.signal, issue);
+  }
+
+  /** Whatever writes objects goes through here, so that pruning can wait until they are on a ref or in a record. */
+  track<T>(work: Promise<T>): Promise<T> {
+    this.shared.work.add(work);
+    return work.finally(() => this.shared.work.delete(work));
+  }
+
+  /** Waits for the work that has begun, and holds up none. */
+  async awaitPresentWork(): Promise<void> {
+    await abortable(Promise.allSettled(this.shared.work), this.signal);
   }
 
   ensure(): Promise<void> {
@@ -86,7 +114,7 @@ export class Clone {
   ): Promise<T> {
     const { tokens, secrets } = this.credentials;
     function attempt(token: string): Promise<T> {
-      secrets.add(token);
+      secrets.addToken(token);
       return work(git.with({ settings: buildAuthSettings(repository.cloneUrl, token) }));
     }
 
@@ -107,15 +135,27 @@ export class Clone {
 
   /** Each ref is named after its commit, so none is ever moved and no two writers disagree. */
   async keep(namespace: RefNamespace, ...commits: string[]): Promise<void> {
-    const updates = [...new Set(commits)].map((commit) => `update ${privateRef(namespace, commit)} ${commit}`);
+    const updates = [...new Set(commits)].map(
+      (commit) => `update ${privateRef(namespace, commit, this.issue)} ${commit}`,
+    );
     await this.git.run(["update-ref", "--stdin"], { input: joinLines(updates) });
   }
 
-  /** Stands in for `git gc`. A geometric repack drops no object, reachable or not, so it is safe beside live runs. */
-  async repackIfNeeded(): Promise<void> {
+  async countObjects(): Promise<ObjectCounts> {
     const lines = await this.git.lines(["count-objects", "-v"]);
     const counts = Object.fromEntries(lines.map((line) => line.split(": ")));
-    if (Number(counts.count) < MAX_LOOSE_OBJECTS && Number(counts.packs) < MAX_PACKS) return;
+    return {
+      loose: Number(counts.count),
+      looseBytes: Number(counts.size) * 1024,
+      packs: Number(counts.packs),
+      packedBytes: Number(counts["size-pack"]) * 1024,
+    };
+  }
+
+  /** Keeps reads fast between prunings. A geometric repack drops no object, reachable or not, so it is safe beside live runs. */
+  async repackIfNeeded(): Promise<void> {
+    const { loose, packs } = await this.countObjects();
+    if (loose < MAX_LOOSE_OBJECTS && packs < MAX_PACKS) return;
     await this.withLock(async () => {
       await this.git.run(["repack", "--geometric=2", "-d", "-n", "-q", "--no-write-bitmap-index"]);
       await this.git.run(["pack-refs", "--all"]);

@@ -39,6 +39,22 @@ export class Clones {
     return new Clones((repositoryId) => this.cloneOf(repositoryId).withSignal(signal), this.config, this.secrets);
   }
 
+  /** The same clones. The commits that they make or receive are kept until this issue's card is reclaimed. */
+  forCard(issue: number): Clones {
+    return new Clones((repositoryId) => this.cloneOf(repositoryId).forCard(issue), this.config, this.secrets);
+  }
+
+  /** Keeps those of the commits that the clone has, and gives the others. It waits for a pruning that may take them. */
+  keepPresent(repositoryId: number, commits: string[]): Promise<string[]> {
+    return this.inClone(repositoryId, (clone) =>
+      clone.withLock(async () => {
+        const missing = await findMissingCommits(clone.git, commits);
+        await clone.keep("received", ...commits.filter((commit) => !missing.includes(commit)));
+        return missing;
+      }),
+    );
+  }
+
   /** Fetches the branches and gives each one's tip, or null where the remote has no such branch. */
   fetch(repository: RepositoryRef, branches: string[]): Promise<Record<string, string | null>> {
     return this.inClone(repository.id, (clone) => fetchBranches(clone, repository, branches));
@@ -50,6 +66,10 @@ export class Clones {
       await fetchCommits(clone, repository, commits);
       return (await findMissingCommits(clone.git, commits)).length === 0;
     });
+  }
+
+  missing(repositoryId: number, commits: string[]): Promise<string[]> {
+    return this.inClone(repositoryId, ({ git }) => findMissingCommits(git, commits));
   }
 
   /** False also where `ancestor` is unknown. */
@@ -146,6 +166,6 @@ export class Clones {
 
   private inClone<T>(repositoryId: number, work: (clone: Clone) => Promise<T>): Promise<T> {
     const clone = this.cloneOf(repositoryId);
-    return withCloneRepair(clone, () => work(clone));
+    return clone.track(withCloneRepair(clone, () => work(clone)));
   }
 }

@@ -31,6 +31,10 @@ export function parseLfsPointer(blob: Buffer): string | null {
   return blob.length > POINTER_BYTES ? null : (POINTER.exec(blob.toString("latin1"))?.[1] ?? null);
 }
 
+export function formatLfsPointer(id: string, bytes: number): Buffer {
+  return Buffer.from(`version https://git-lfs.github.com/spec/v1\noid sha256:${id}\nsize ${bytes}\n`);
+}
+
 export function lfsObjectFile(gitFolder: string, id: string): string {
   return join(gitFolder, "lfs", "objects", id.slice(0, 2), id.slice(2, 4), id);
 }

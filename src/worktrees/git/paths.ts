@@ -3,6 +3,9 @@ import { constants, lstat, mkdir, open } from "node:fs/promises";
 import { dirname } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 
+/** Files are dated by a clock that lags up to this much. */
+export const FILE_CLOCK_LAG_MS = 20;
+
 /** A path inside a repository, one character to a byte: file names need not be UTF-8, and must survive anyway. */
 export type RawPath = string;
 

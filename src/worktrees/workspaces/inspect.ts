@@ -35,9 +35,7 @@ export async function inspect(
   const entry = await entryAt(paths.folder);
   const state = { path: paths.folder, exists: entry !== null, bytes: 0, unpushed: false, ignored: [] };
   if (entry === null) return state;
-  let bytes = 0;
-  for (const folder of [paths.folder, locateHome(paths)])
-    bytes += await measureSize(Buffer.from(folder), paths.clone.signal);
+  const bytes = await measureWorkspace(paths);
   if (kind !== "worktree") return { ...state, bytes };
 
   const record = await readRecord(paths);
@@ -77,6 +75,13 @@ async function examine(
     unpushed: !complete || !safeTrees.includes(tree) || edited.length > 0,
     ignored: without(await listIgnored(checkout), accountedFor).map(toText),
   };
+}
+
+export async function measureWorkspace(paths: WorkspacePaths): Promise<number> {
+  let bytes = 0;
+  for (const folder of [paths.folder, locateHome(paths)])
+    bytes += await measureSize(Buffer.from(folder), paths.clone.signal);
+  return bytes;
 }
 
 /** What cannot be read counts as nothing: the figure is only for a person's information. */

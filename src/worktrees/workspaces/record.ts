@@ -70,8 +70,12 @@ export function locateWorkspace(dataDir: string, clone: Clone, workspace: Worksp
   return {
     clone,
     folder: join(dataDir, workspaceFolder(workspace)),
-    stateFolder: join(dataDir, "workspace-state", group, String(repositoryId), key),
+    stateFolder: join(locateStates(dataDir, group, repositoryId), key),
   };
+}
+
+export function locateStates(dataDir: string, group: "dirs" | "own", repositoryId: number): string {
+  return join(dataDir, "workspace-state", group, String(repositoryId));
 }
 
 export const SPARES_FOLDER = "prepared";

@@ -46,7 +46,7 @@ export async function rescue(paths: WorkspacePaths, record: WorkspaceRecord, bas
   await rescueSubmodules(paths, record);
   if (tree === baseline.tree) return;
   const commit = await commitWork(paths, baseline, tree);
-  const [saved] = await resolve(paths.clone.git, [privateRef("checkpoints", commit)]);
+  const [saved] = await resolve(paths.clone.git, [privateRef("checkpoints", commit, paths.clone.issue)]);
   if (saved === null) await paths.clone.keep("rescue", commit);
 }
 

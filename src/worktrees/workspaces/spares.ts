@@ -7,7 +7,7 @@ import { type Spare, type SpareDescription, spareDescriptionSchema } from "../..
 import { clock } from "../../clock.ts";
 import type { OperatorConfig } from "../../config/operator.ts";
 import type { CloneFinder } from "../clones/clone.ts";
-import { ifPresent } from "../git/paths.ts";
+import { FILE_CLOCK_LAG_MS, ifPresent } from "../git/paths.ts";
 import { gitIn, locateCheckout } from "./checkout.ts";
 import { measureSize } from "./inspect.ts";
 import { haveSameInputs } from "./install.ts";
@@ -19,8 +19,6 @@ import { removeAll } from "./remove.ts";
 // Each is made in `prepared/REPOSITORY/drafts/NAME` and renamed into `ready`, so a kill never leaves half of one there.
 
 const DESCRIPTION = "spare.json";
-/** Files are dated by a clock that lags up to this much. */
-const CLOCK_TICK_MS = 20;
 
 /** Workspaces that belong to no card yet, and hold nobody's work. */
 export class Spares {
@@ -71,8 +69,8 @@ export class Spares {
 
   async checkOut(draft: string, job: Job, signal: AbortSignal): Promise<OpenWorkspace> {
     const paths = this.locate(job.repository.id, draft, signal);
-    const record = await openWorkspace(paths, job, this.config, null);
-    return new OpenWorkspace(paths, job, record, this.config, (work) => work(paths));
+    const record = await paths.clone.track(openWorkspace(paths, job, this.config, null));
+    return new OpenWorkspace(paths, job, record, this.config, (work) => paths.clone.track(work(paths)));
   }
 
   /** Blocks are shared where the file system can copy on write. Hard links would let one card write into another's. */
@@ -89,7 +87,7 @@ export class Spares {
     if (record?.install) await writeRecord(paths, { ...record, install: { ...record.install, origin: draft.folder } });
     const [bytes] = await Promise.all([
       measureSize(Buffer.from(draft.folder)),
-      sleep(1000 - (clock.machine() % 1000) + CLOCK_TICK_MS),
+      sleep(1000 - (clock.machine() % 1000) + FILE_CLOCK_LAG_MS),
     ]);
     await refreshIndex(paths);
     return { ...draft, bytes };

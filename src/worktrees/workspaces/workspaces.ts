@@ -1,5 +1,5 @@
 import { mkdir } from "node:fs/promises";
-import type { Job, WorkspaceRef } from "../../board/model/job.ts";
+import { findIssue, type Job, type WorkspaceRef } from "../../board/model/job.ts";
 import type { Spare } from "../../board/model/spare.ts";
 import type { OperatorConfig } from "../../config/operator.ts";
 import { FULL_BELOW_BYTES, MEGABYTE, measureFreeBytes } from "../../disk.ts";
@@ -7,7 +7,7 @@ import { Locks } from "../../locks.ts";
 import type { CloneFinder } from "../clones/clone.ts";
 import { withCloneRepair } from "../clones/repair.ts";
 import { entryAt } from "../git/paths.ts";
-import { dropSetupFiles, inspect, type WorkspaceState } from "./inspect.ts";
+import { dropSetupFiles, inspect, measureWorkspace, type WorkspaceState } from "./inspect.ts";
 import { isNew, openWorkspace } from "./open.ts";
 import { OpenWorkspace, type WorkspaceLock } from "./open-workspace.ts";
 import {
@@ -81,6 +81,11 @@ export class Workspaces {
     return this.withLock(workspace, (paths) => inspect(paths, workspace.kind, safeCommits), signal);
   }
 
+  /** Its size in bytes. This takes no lock, so it holds up no job. */
+  measure(workspace: WorkspaceRef, signal?: AbortSignal): Promise<number> {
+    return measureWorkspace(this.locate(workspace, signal));
+  }
+
   /** Removes the git-ignored files that `prepare` and `setup` made, and the workspace's own home. */
   dropSetupFiles(workspace: WorkspaceRef, signal?: AbortSignal): Promise<void> {
     return this.withLock(workspace, (paths) => dropSetup(paths, this.config), signal);
@@ -99,7 +104,7 @@ export class Workspaces {
   private locate(workspace: WorkspaceRef, signal?: AbortSignal): WorkspacePaths {
     const paths = locateWorkspace(
       this.config.dataDir,
-      this.cloneOf(workspace.repositoryId).withSignal(signal),
+      this.cloneOf(workspace.repositoryId).forCard(findIssue(workspace)).withSignal(signal),
       workspace,
     );
     return workspace.kind === "dir" ? { ...paths, folder: getLaneFolder(this.config, workspace.key) } : paths;
@@ -113,7 +118,7 @@ export class Workspaces {
   ): Promise<T> {
     const paths = this.locate(workspace, signal);
     const start = (): Promise<T> => (workspace.kind === "worktree" ? withSpecialFileRemoval(paths, work) : work(paths));
-    return this.locks.hold(paths.stateFolder, start, signal);
+    return paths.clone.track(this.locks.hold(paths.stateFolder, start, signal));
   }
 
   private handOver(job: Job, record: WorkspaceRecord): OpenWorkspace {
@@ -151,7 +156,6 @@ async function remove(paths: WorkspacePaths, { kind }: WorkspaceRef, config: Ope
     await withCloneRepair(paths.clone, async () => {
       const surviving = await findSurvivingBaseline(paths, baseline);
       if (surviving !== null) await rescue(paths, record, surviving);
-      await paths.clone.repackIfNeeded();
     });
   }
   await removeWorkspace(paths, config);

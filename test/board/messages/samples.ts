@@ -70,7 +70,7 @@ const ARGUMENTS = {
   "comments.keptAt": [[A, B, C], [A, undefined, C]],
   "comments.removedAfter": [[7, true], [7, false]],
   "comments.removedOn": [[TIME, true], [TIME, false]],
-  "comments.leftToWorker": [[true], [false]],
+  "comments.checkpointsGo": [[0]],
   "comments.overdue": [[TIME, MARKUP]],
   "comments.stillNeeded": [[[A, B]]],
   "comments.branchesGo": [[[A, B], TIME], [[A, B], null]],

@@ -60,16 +60,15 @@ export const comments = {
   removedOn: (time: number, temporary: boolean): Markdown =>
     md`That folder will be deleted on ${day(time)}, ${temporary ? "and its files are not in git: copy what you need" : "unless it holds unpushed work"}. Comment \`/lane keep\` to keep it.`,
   pinned: md`That folder is kept until somebody comments \`/lane archive\`.`,
-  leftToWorker: (temporary: boolean): Markdown =>
-    temporary
-      ? md`Its files are not in git, and stay there until the operator removes them.`
-      : md`The worker deletes that copy once it has gone unused and Laneway has its files.`,
+  leftToWorker: md`The worker deletes that copy once it has gone unused and Laneway has its files.`,
   overdue: (time: number, why: Markdown): Markdown =>
     md`That folder was due to be deleted on ${day(time)}, but is still kept: ${why}`,
   stillNeeded: (cards: string[]): Markdown =>
     md`${codes(cards)} may still need it. It will be deleted when every card that depends on this one is closed.`,
   holdsUnpushed: md`it holds work that is not on GitHub. Laneway never deletes that: the operator can copy what is needed, and remove the folder.`,
   undeletable: md`Laneway could not safely delete it. \`laneway gc\` tells the operator why.`,
+  checkpointsGo: (time: number): Markdown =>
+    md`Laneway's checkpoints of this card are deleted too, on ${day(time)} at the earliest. The last one is kept if its files are not on GitHub.`,
   branchesGo: (names: string[], time: number | null): Markdown =>
     md`Laneway will then delete the branches that it made${time !== null && md`, on ${day(time)} at the earliest`}: ${codes(names)}. A branch is kept if an open pull request uses it, or if somebody else's commits would be lost.`,
   ignoredFilesGo: (paths: string[]): Markdown =>

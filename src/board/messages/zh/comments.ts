@@ -63,14 +63,13 @@ export const comments: Catalogue["comments"] = {
   removedOn: (time, temporary) =>
     md`该文件夹将于 ${day(time)} 被删除；${afterRemoval(temporary)}。评论 \`/lane keep\` 可以保留它。`,
   pinned: md`该文件夹已设为保留：在有人评论 \`/lane archive\` 之前不会删除。`,
-  leftToWorker: (temporary) =>
-    temporary
-      ? md`其中的文件不在 git 中，会一直留在那里，直到运维人员将其删除。`
-      : md`这份副本闲置一段时间、且 Laneway 已取得其中的文件后，工作节点会将其删除。`,
+  leftToWorker: md`这份副本闲置一段时间、且 Laneway 已取得其中的文件后，工作节点会将其删除。`,
   overdue: (time, why) => md`该文件夹原定于 ${day(time)} 删除，目前仍然保留：${why}`,
   stillNeeded: (cards) => md`${codes(cards, "、")} 可能还需要它。依赖本卡片的所有卡片都关闭后，它就会被删除。`,
   holdsUnpushed: md`其中有不在 GitHub 上的工作。Laneway 绝不会删除这些内容：运维人员可以先复制需要的部分，再删除该文件夹。`,
   undeletable: md`Laneway 无法安全地删除它。运维人员可以运行 \`laneway gc\` 查看原因。`,
+  checkpointsGo: (time) =>
+    md`Laneway 为这张卡片保存的检查点也会被删除，最早在 ${day(time)}。如果最后一个检查点的文件不在 GitHub 上，则会保留它。`,
   branchesGo: (names: string[], time: number | null): Markdown =>
     md`随后 Laneway 会删除它创建的分支${time !== null && md`（最早在 ${day(time)}）`}：${codes(names, "、")}。如果仍有未关闭的拉取请求在使用某个分支，或删除会丢失他人的提交，该分支会保留。`,
   ignoredFilesGo: (paths) => md`以下文件被 git 忽略，不在任何提交中，将随文件夹一起被删除：${codes(paths, "、")}。`,
