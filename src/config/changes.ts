@@ -25,6 +25,7 @@ const EFFECTS: Effects<OperatorConfig> = {
   concurrency: "live",
   checkpointEvery: "live",
   retention: "live",
+  logRetention: "live",
   minFreeDiskMb: "live",
   serve: "live",
   allowBots: "live",

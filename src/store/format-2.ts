@@ -94,7 +94,7 @@ export function migrateToFormat2(database: Database): void {
     CREATE TABLE reclaimed (
       repository_id INTEGER NOT NULL, issue INTEGER NOT NULL, reclaimed_at INTEGER NOT NULL,
       PRIMARY KEY (repository_id, issue)
-    ) WITHOUT ROWID;
+    );
     CREATE TABLE schedules (
       repository_id INTEGER NOT NULL, name TEXT NOT NULL, since INTEGER NOT NULL, due_at INTEGER, json TEXT NOT NULL,
       PRIMARY KEY (repository_id, name)
