@@ -1,5 +1,3 @@
-import { formatMoment } from "../reports/figures.ts";
-import { findServerTime, readSavedClock } from "../store/saved-clock.ts";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import type { RetentionReason } from "../board/model/retention.ts";
@@ -9,6 +7,7 @@ import type { OperatorConfig } from "../config/operator.ts";
 import { type CleanupNeeds, hastenCleanup, reclaim } from "../coordinator/cleanup.ts";
 import { pruneRepository } from "../coordinator/prune.ts";
 import { RunLogs } from "../lanes/job/logs.ts";
+import { formatMoment } from "../reports/figures.ts";
 import { reference } from "../reports/names.ts";
 import {
   listUsage,
@@ -21,6 +20,7 @@ import { listSpares } from "../reports/workspaces.ts";
 import { Secrets } from "../secrets.ts";
 import type { Store } from "../store/index.ts";
 import { tryLockingDataFolder } from "../store/lock.ts";
+import { findServerTime, readSavedClock } from "../store/saved-clock.ts";
 import { localWorktrees } from "./workspace-folder.ts";
 
 /** How long a running server gets to reclaim what is due. */

@@ -3,7 +3,7 @@ import type { Card } from "../board/model/card.ts";
 import { listObjectIds } from "../board/model/git.ts";
 import { pruneRun } from "../board/model/pruned-run.ts";
 import { type CardId, cardKey, type Repository } from "../board/model/repository.ts";
-import { describeLeftovers, isReclaimable } from "../board/rules/retention.ts";
+import { describeLeftovers, isReclaimable, knowsLastRun } from "../board/rules/retention.ts";
 import { clock } from "../clock.ts";
 import { messageOf } from "../errors.ts";
 import { getJobsFolder, removeJournals } from "../lanes/index.ts";
@@ -87,26 +87,26 @@ export async function pruneRepository(needs: PruneNeeds, repository: Repository,
 
 async function reclaimCards(needs: PruneNeeds, repositoryId: number, ids: CardId[]): Promise<void> {
   const { store, config, clonePruner, closing } = needs;
-  const releases: (CardRelease & { runIds: string[] })[] = [];
+  const isCurrent = (card: Card): boolean => findReclaimable(needs, card)?.revision === card.revision;
+  const cards: Card[] = [];
+  const runIds: string[] = [];
+  const releases: CardRelease[] = [];
   for (const id of ids) {
     await letOthersRun(needs);
     const card = store.reclaimed.at(id) === null ? findReclaimable(needs, id) : null;
     if (!card) continue;
     const runs = store.runs.forCard(id);
-    const isCurrent = (): boolean => findReclaimable(needs, id)?.revision === card.revision;
-    releases.push({ ...describeLeftovers(card, runs), runIds: runs.map((run) => run.id), isCurrent });
+    cards.push(card);
+    runIds.push(...runs.map((run) => run.id));
+    if (knowsLastRun(card, runs)) releases.push({ ...describeLeftovers(card, runs), isCurrent: () => isCurrent(card) });
   }
-  if (releases.length === 0) return;
+  if (cards.length === 0) return;
 
   await clonePruner.release(repositoryId, releases, closing);
-  await removeJournals(
-    getJobsFolder(config),
-    releases.flatMap(({ runIds }) => runIds),
-  );
+  await removeJournals(getJobsFolder(config), runIds);
   await letOthersRun(needs);
   store.transaction(() => {
-    for (const { issue, isCurrent } of releases)
-      if (isCurrent()) store.reclaimed.add({ repositoryId, issue }, clock.now());
+    for (const card of cards.filter(isCurrent)) store.reclaimed.add(card, clock.now());
   });
 }
 

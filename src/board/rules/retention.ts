@@ -109,6 +109,11 @@ export interface Leftovers {
   safeCommits: string[];
 }
 
+/** False after the store was lost or restored. It then cannot tell which checkpoint holds a card's only work. */
+export function knowsLastRun({ lastRun }: Card, runs: Run[]): boolean {
+  return runs.some(({ endedAt, conclusion }) => conclusion !== null && endedAt === (lastRun?.endedAt ?? endedAt));
+}
+
 export function describeLeftovers({ issue, branch, pullRequest, work, retention }: Card, runs: Run[]): Leftovers {
   const lastByWorkspace = new Map<string, string>();
   for (const { input, result, checkpoint } of runs.flatMap(listJobs)) {
