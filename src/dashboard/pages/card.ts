@@ -1,4 +1,3 @@
-import { describeRemovals } from "../../reports/removals.ts";
 import { html } from "hono/html";
 import { z } from "zod";
 import { listCommands } from "../../board/messages/reason.ts";
@@ -9,6 +8,7 @@ import { type CardDetail, describeCard } from "../../reports/cards.ts";
 import { type Evidence, gatherEvidence } from "../../reports/evidence.ts";
 import { formatDollars, formatNumber, formatSeconds } from "../../reports/figures.ts";
 import { describeStack, pullRequestUrl, reference } from "../../reports/names.ts";
+import { describeRemovals } from "../../reports/removals.ts";
 import { formatCost, type RunSummary } from "../../reports/runs.ts";
 import { listCardWorkspaces } from "../../reports/workspaces.ts";
 import { diffViews } from "./diff.ts";
