@@ -21,13 +21,19 @@ export async function keepLive() {
     showConnection("Updating");
     refresh();
   });
-  let took = 0;
+  let rest = 0;
   for (;;) {
-    const pause = document.hidden ? SLOWEST_REFRESH_MS : Math.max(REFRESH_MS, took * REST_FACTOR);
-    await new Promise((resolve) => setTimeout(resolve, Math.min(pause, SLOWEST_REFRESH_MS)));
+    await pause(rest);
     const started = performance.now();
-    took = (await refresh()) ? performance.now() - started : 0;
+    rest = (await refresh()) ? (performance.now() - started) * REST_FACTOR : 0;
   }
+}
+
+/** It goes in steps, so that a tab which comes into view does not wait out a hidden one's pause. */
+async function pause(rest) {
+  const started = performance.now();
+  do await new Promise((resolve) => setTimeout(resolve, REFRESH_MS));
+  while (performance.now() - started < (document.hidden ? SLOWEST_REFRESH_MS : Math.min(rest, SLOWEST_REFRESH_MS)));
 }
 
 function currentAddress() {
