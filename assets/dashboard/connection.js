@@ -1,28 +1,28 @@
-const TONES = { Live: "done", Updating: "backlog", Locked: "blocked", Failing: "blocked", Offline: "blocked" };
+const TONES = { Live: "done", Updating: "backlog" };
 
 let answeredAt = new Date();
 
-/** The badge at the top. Where GitHub does not answer the server, the page says so, and is live only in part. */
+/** The badge at the top. A page that is fresh may itself say that the server is stuck or behind. */
 export function showConnection(state) {
   if (state !== "Updating") {
     answeredAt = new Date();
     setText("outage", "");
     document.title = document.querySelector("title").dataset.live;
   }
-  if (state === "Live" && document.getElementById("behind")) showBadge("Behind GitHub", "waiting");
-  else showBadge(state, TONES[state]);
+  const trouble = state === "Live" && document.querySelector("[data-status]")?.dataset.status;
+  showBadge(trouble || state);
 }
 
 export function showOutage(cause) {
   const isToday = answeredAt.toDateString() === new Date().toDateString();
   const time = isToday ? answeredAt.toLocaleTimeString() : answeredAt.toLocaleString();
   setText("outage", `${cause} This page has not been updated since ${time}, and keeps trying.`);
-  showBadge("Offline", TONES.Offline);
+  showBadge("Offline");
   document.title = "Offline · Laneway";
 }
 
-function showBadge(text, tone) {
-  setText("connection", text).className = `badge tone-${tone}`;
+function showBadge(text) {
+  setText("connection", text).className = `badge tone-${TONES[text] ?? "blocked"}`;
 }
 
 /** A screen reader announces each change, so the same text is not set again. */

@@ -12,6 +12,8 @@ const RUNS = 10_000;
 const COMMENTS = 20;
 const COMMENT_CHARACTERS = 64_000;
 const UNKNOWN_KEYS = 13_000;
+/** Each of these has to look at every card or run. */
+const SEARCHES = ["lane=gone", "q=no+such+words", "outcome=stopped", "q=e&lane=codex&outcome=changed&page=999"];
 
 const LONGEST_HOLD_MS = 250;
 const CARD_TOTAL_MS = 10_000;
@@ -143,7 +145,14 @@ export async function readHistory(rig, runs) {
   }
 
   const pages = await watchThread(laneway, () =>
-    open("/metrics", "/", "/runs", "/runs?lane=gone", "/lanes", "/workspaces"),
+    open(
+      "/metrics",
+      "/",
+      "/runs",
+      "/lanes",
+      "/workspaces",
+      ...SEARCHES.flatMap((each) => [`/?${each}`, `/runs?${each}`]),
+    ),
   );
   const report = await watchThread(laneway, () => open("/report?days=90", "/report?days=30"));
   const retrospective = await watchThread(laneway, async () => {

@@ -38,7 +38,8 @@ async function showBoard(options: BoardOptions): Promise<void> {
   const { findRepository, withStore } = await import("./records.ts");
   const { readBoard } = await import("../reports/cards.ts");
   const { readFaults } = await import("../reports/health.ts");
-  const { activePauses, describeHolds, findSpentBudget } = await import("../reports/lanes.ts");
+  const { activePauses, findSpentBudget } = await import("../reports/lanes.ts");
+  const { listNotices } = await import("../reports/notices.ts");
   const { readNeedsYou } = await import("../reports/needs-you.ts");
   const { listSchedules } = await import("../reports/schedules.ts");
   const { formatBoard, formatSchedules } = await import("./card-text.ts");
@@ -52,13 +53,14 @@ async function showBoard(options: BoardOptions): Promise<void> {
     const columns = readBoard(store, filter, now);
     const schedules = listSchedules(store, repositoryId);
     const faults = readFaults(store, config);
+    const notices = listNotices(store, config, now);
     if (options.json) {
       const holds = { pauses: activePauses(store, now), spentBudget: findSpentBudget(store, config, now) };
-      printPlainJson({ needsYou, columns, ...holds, schedules, faults });
+      printPlainJson({ notices, needsYou, columns, ...holds, schedules, faults });
     } else {
-      const board = formatBoard(needsYou, columns, describeHolds(store, config, now), now);
-      const notices = faults.map(({ why, next }) => paint("red", `${why} ${next}`));
-      console.log([...notices, board, ...formatSchedules(schedules)].join("\n\n"));
+      const board = formatBoard(needsYou, columns, notices, now);
+      const alarms = faults.map(({ why, next }) => paint("red", `${why} ${next}`));
+      console.log([...alarms, board, ...formatSchedules(schedules)].join("\n\n"));
     }
   });
 }

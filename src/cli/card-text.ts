@@ -20,11 +20,11 @@ const EVIDENCE_STYLES: Record<Evidence["state"], Style> = {
   neutral: "dim",
 };
 
-export function formatBoard(needsYou: WaitingCards, columns: BoardColumn[], holds: string[], now: number): string {
-  const notices = holds.map((text) => paint("yellow", text));
+export function formatBoard(needsYou: WaitingCards, columns: BoardColumn[], notices: string[], now: number): string {
+  const warnings = notices.map((text) => paint("yellow", text));
   const cards = columns.flatMap((column) => column.cards);
   if (cards.length === 0) {
-    return [...notices, 'No cards yet. Add a lane:NAME label to an issue, or comment "/lane run NAME" on it.'].join(
+    return [...warnings, 'No cards yet. Add a lane:NAME label to an issue, or comment "/lane run NAME" on it.'].join(
       "\n\n",
     );
   }
@@ -36,7 +36,7 @@ export function formatBoard(needsYou: WaitingCards, columns: BoardColumn[], hold
     const older = count > length ? [paint("dim", `and ${count - length} older`)] : [];
     return [heading, ...lines.splice(0, length), ...older].join("\n  ");
   });
-  return [...notices, ...formatNeedsYou(needsYou, now), ...sections].join("\n\n");
+  return [...warnings, ...formatNeedsYou(needsYou, now), ...sections].join("\n\n");
 }
 
 /** Nothing here is cut to the terminal's width. */

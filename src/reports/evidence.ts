@@ -15,7 +15,14 @@ type Finding = Omit<Evidence, "kind">;
 
 /** How far back to look for a run that measured the same commit. */
 const RECENT_RUNS = 6;
-const NAMED_JOBS = 3;
+const MOST_NAMES = 3;
+
+const CHECK_GROUPS: (Finding & { includes(check: Check): boolean })[] = [
+  { state: "bad", text: "Checks failed", includes: isFailing },
+  { state: "doubtful", text: "Checks failed as on the base", includes: ({ failsOnBase }) => failsOnBase === true },
+  { state: "good", text: "Checks passed", includes: ({ status }) => status === "passed" },
+  { state: "neutral", text: "Checks skipped", includes: ({ status }) => status === "skipped" },
+];
 
 const PROOFS: Record<NonNullable<TestProof["verdict"]>, Finding> = {
   proves: { state: "good", text: "New tests fail without the change" },
@@ -40,7 +47,7 @@ export function gatherEvidence(store: Store, card: Card): Evidence[] {
   }
 
   const unchecked: Evidence[] =
-    !measured && card.pullRequest?.ended === false ? [{ kind: "checks", state: "neutral", text: "No checks ran" }] : [];
+    handoffs[0]?.pullRequest && !measured ? [{ kind: "checks", state: "neutral", text: "No checks ran" }] : [];
   return [
     ...unchecked,
     ...ofCommit("checks", describeChecks(measured?.checks ?? [])),
@@ -60,15 +67,10 @@ function listHandoffsOfLastCommit(store: Store, { repositoryId, issue }: Card): 
 }
 
 function describeChecks(checks: Check[]): Finding[] {
-  const passed = checks.filter(({ status }) => status === "passed").map(({ name }) => name);
-  const others = checks.filter(({ status }) => status !== "passed").map(describeUnpassedCheck);
-  return passed.length > 0 ? [...others, { state: "good", text: `Checks passed: ${listNames(passed)}` }] : others;
-}
-
-function describeUnpassedCheck(check: Check): Finding {
-  const text = `Check ${check.name} ${check.status.replace("-", " ")}`;
-  if (isFailing(check)) return { state: "bad", text };
-  return check.failsOnBase ? { state: "doubtful", text: `${text}, as on the base` } : { state: "neutral", text };
+  return CHECK_GROUPS.flatMap(({ state, text, includes }) => {
+    const names = checks.filter(includes).map(({ name }) => name);
+    return names.length > 0 ? { state, text: `${text}: ${listNames(names)}` } : [];
+  });
 }
 
 function describeCi(jobs: CiResult[]): Finding[] {
@@ -87,13 +89,14 @@ function describeProof(proof: TestProof | undefined): Finding[] {
 
 function describeOpinion(opinion: Handoff["opinion"]): Finding[] {
   if (!opinion) return [];
-  if (asksForChanges(opinion)) return [{ state: "doubtful", text: `${opinion.lane} asks for changes` }];
-  if (opinion.verdict === "approve") return [{ state: "good", text: `${opinion.lane} approves` }];
-  return [{ state: "neutral", text: `${opinion.lane} gave no verdict` }];
+  const subject = `Second opinion (${opinion.lane})`;
+  if (asksForChanges(opinion)) return [{ state: "doubtful", text: `${subject} asks for changes` }];
+  if (opinion.verdict === "approve") return [{ state: "good", text: `${subject} approves` }];
+  return [{ state: "neutral", text: `${subject} gave no verdict` }];
 }
 
 function listNames(all: string[]): string {
   const names = [...new Set(all)];
-  const hidden = names.length - NAMED_JOBS;
-  return names.slice(0, NAMED_JOBS).join(", ") + (hidden > 0 ? ` and ${hidden} more` : "");
+  const hidden = names.length - MOST_NAMES;
+  return names.slice(0, MOST_NAMES).join(", ") + (hidden > 0 ? ` and ${hidden} more` : "");
 }

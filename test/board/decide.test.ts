@@ -109,8 +109,10 @@ test("after every move the card is where the model says, and shows it with one l
     const world = new World();
     const model = { column: null, open: true, pull: false, approved: false, attempt: 1 };
     for (const move of moves) {
+      const before = world.card;
       Object.assign(model, MOVES[move].expected(model));
       play(world, move);
+      expect(world.card.movedAt > before.movedAt).toBe(world.card.column !== before.column);
       reached.add(model.column);
       expect({
         labels: world.columnLabels,

@@ -1,11 +1,21 @@
 import { rmSync, statSync } from "node:fs";
 import { get } from "node:http";
 import { join } from "node:path";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { sampleBoard } from "../reports/sample.ts";
 import { serve } from "./serve.ts";
 
-const PATHS = ["/", "/runs", "/lanes", "/workspaces", "/report", "/cards/1/1", "/runs/run-1/log", "/metrics"];
+const PATHS = [
+  "/",
+  "/runs",
+  "/lanes",
+  "/workspaces",
+  "/report",
+  "/cards/1/1",
+  "/cards/acme/shop/1",
+  "/runs/run-1/log",
+  "/metrics",
+];
 
 function statusWithHost(url: string, host: string) {
   return new Promise((resolve, reject) => {
@@ -63,6 +73,19 @@ describe("access to the dashboard", () => {
 
     expect(second.token).toBe(first.token);
     expect((await serve(board)).token).not.toBe(first.token);
+  });
+
+  it("takes the same free port after a restart, or another if somebody has it by then", async () => {
+    const board = sampleBoard();
+    const first = await serve(board);
+    await first.close();
+    const second = await serve(board);
+    expect(second.url).toBe(first.url);
+
+    const warn = vi.spyOn(process, "emitWarning").mockImplementation(() => {});
+    onTestFinished(() => warn.mockRestore());
+    expect((await serve(board)).origin).not.toBe(first.origin);
+    expect(warn).toHaveBeenCalledWith(expect.stringMatching(/port \d+ is taken, so it has moved to \d+/));
   });
 
   it("names the fix when its port is taken", async () => {

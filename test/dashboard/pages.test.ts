@@ -117,6 +117,28 @@ describe("the dashboard's pages", () => {
     expect(page).toContain("selected>acme/site<");
   });
 
+  it("open a card by its repository's name, and its own number or its pull request's", async () => {
+    const board = sampleBoard();
+    board.card(1, { pullRequest: 9 });
+    const { get, text } = await serve(board);
+    for (const path of ["/cards/acme/shop/1", "/cards/ACME/Shop/9"]) expect(await text(path)).toContain("<h1>Task 1");
+    for (const path of ["/cards/acme/site/1", "/cards/acme/none/1"]) expect((await get(path)).status).toBe(404);
+  });
+
+  it("say since when the server has been stuck, or held back by GitHub", async () => {
+    const board = sampleBoard();
+    const fault = {
+      cause: "disk-full",
+      why: "The disk is full.",
+      next: "Free some space.",
+      since: board.now - 180_000,
+    };
+    const allowances = () => [{ ...ALLOWANCE, pausedUntil: board.now + 630_000 }];
+    expect(await (await serve(board, { faults: () => [fault], allowances })).text("/runs")).toMatch(
+      /"Stuck">The disk is full. Free some space. This began at .* UTC \(3m ago\).*rate limiting Laneway until .*\(in 10m\)/,
+    );
+  });
+
   it("answer a wrong address with its status", async () => {
     const board = sampleBoard();
     board.card(1);

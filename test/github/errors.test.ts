@@ -71,6 +71,19 @@ test.each([
   await expectTransientError(ask());
 });
 
+test("GitHub is unreachable from its last answer until its next, and a refusal is an answer", async () => {
+  await connect();
+  for (const fail of [(call) => call.reply(502), (call) => call.replyWithError(new Error("socket hang up"))]) {
+    rest().get(PERMISSION).reply(403, { message: "No" });
+    await ask().catch(() => {});
+    const answeredBy = Date.now();
+    expect(port.unreachableSince()).toBeNull();
+    fail(rest().get(PERMISSION));
+    await expectTransientError(ask());
+    expect(port.unreachableSince()).toBeLessThanOrEqual(answeredBy);
+  }
+});
+
 /** Makes every token that has been minted too old for a refusal to be GitHub's lag. */
 const ageTokens = () => vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + 11_000 });
 

@@ -65,6 +65,8 @@ export function busyBoard() {
   board.card(8, { title: "Free shipping from 50 euros", ...waiting });
   board.card(9, { title: "Sell gift cards" });
   board.card(10, { title: "Remember a cart between visits" });
-  board.run(board.merged(11, { title: "Format prices in euros", lane: "claude", pullRequest: 211 }), { lane: "claude" });
+  board.run(board.merged(11, { title: "Format prices in euros", lane: "claude", pullRequest: 211 }), {
+    lane: "claude",
+  });
   return board;
 }

@@ -25,7 +25,7 @@ describe("the cards that need a person", () => {
       [22, "No worker", "laneway worker"],
     ]);
     expect(cards[1].evidence).toEqual([
-      { kind: "checks", state: "bad", text: "Check test failed" },
+      { kind: "checks", state: "bad", text: "Checks failed: test" },
       { kind: "checks", state: "good", text: "Checks passed: lint" },
       { kind: "ci", state: "neutral", text: "CI is running" },
     ]);
@@ -45,7 +45,7 @@ describe("the cards that need a person", () => {
       "good: Checks passed: test",
       "good: CI passed",
       "good: New tests fail without the change",
-      "good: claude approves",
+      "good: Second opinion (claude) approves",
     ]);
 
     readPullRequest(board, card, { build: "failed" }, "pushed by a person");
@@ -54,7 +54,7 @@ describe("the cards that need a person", () => {
       "bad: CI failed: build",
     ]);
 
-    board.run(card, { purpose: "revise", ago: 1, handoff: { headSha: "reworked" } });
+    board.run(card, { purpose: "revise", ago: 1, handoff: { headSha: "reworked", pullRequest: 201 } });
     readPullRequest(board, card, {}, "reworked");
     expect(evidence()).toEqual(["neutral: No checks ran"]);
   });

@@ -1,18 +1,10 @@
 import { html } from "hono/html";
-import { clock } from "../../clock.ts";
-import { CLOCK_FIX, describeSkew } from "../../clock-keeper.ts";
-import { formatMoment, formatRelative } from "../../reports/figures.ts";
-import { describeHolds } from "../../reports/lanes.ts";
-import { listProblems } from "../../reports/problems.ts";
-import type { Store } from "../../store/index.ts";
+import { banners } from "./banners.ts";
 import type { Content, Html } from "./parts.ts";
 import type { Sources } from "./sources.ts";
 
 const SECTIONS = { Board: "/", Runs: "/runs", Lanes: "/lanes", Workspaces: "/workspaces", Report: "/report" };
 const STYLESHEETS = ["base", "parts", "tables", "finder", "board", "waiting", "card", "timeline", "charts"];
-
-/** An archived repository can have one for each card, and each card's page has its own. */
-const MOST_PROBLEMS = 3;
 
 export interface Page {
   title: string;
@@ -21,38 +13,7 @@ export interface Page {
 }
 
 export function renderPage(page: Page, sources: Sources, now: number): Html {
-  const { store } = sources;
-  const holds = describeHolds(store, sources.config, now);
-  const brokenConfigs = store.repositories
-    .all()
-    .filter((repository) => repository.installed && repository.configProblem !== null)
-    .map((repository) => `${repository.fullName} has an invalid config: ${repository.configProblem}`);
-  const skew = describeSkew(clock.skew());
-  const wrongClock = skew === null ? [] : [`${skew} ${CLOCK_FIX}`];
-  const notices = [...holds, ...wrongClock, ...brokenConfigs, ...describeProblems(store)].map(
-    (text) => html`<p class="notice">${text}</p>`,
-  );
-  const delay = describeDelay(sources, now);
-  const behind = delay !== null && html`<p class="notice" id="behind">${delay}</p>`;
-  return shell({ ...page, body: [html`<div id="notices">${behind}${notices}</div>`, page.body] });
-}
-
-/** Why the page may not show what has happened on GitHub. */
-function describeDelay(sources: Sources, now: number): string | null {
-  const since = sources.unreachableSince();
-  const heldUntil = Math.max(...sources.allowances().map(({ pausedUntil }) => pausedUntil ?? 0));
-  const effect = "Changes made there may not show here yet, and Laneway's writes wait.";
-  if (since !== null)
-    return `GitHub has not answered since ${formatMoment(since)} (${formatRelative(since, now)}). ${effect}`;
-  return heldUntil > now ? `GitHub's rate limit holds Laneway back until ${formatMoment(heldUntil)}. ${effect}` : null;
-}
-
-function describeProblems(store: Store): string[] {
-  const problems = listProblems(store).map(({ subject, why, next }) => `${subject}: ${why} ${next}`);
-  const hidden = problems.length - MOST_PROBLEMS;
-  return hidden > 0
-    ? [...problems.slice(0, MOST_PROBLEMS), `And ${hidden} more, which "laneway doctor" lists.`]
-    : problems;
+  return shell({ ...page, body: [banners(sources, now), page.body] });
 }
 
 export function problemPage(title: string, text: string): Html {
