@@ -78,6 +78,9 @@ test.each(FORMATS)("a store of format %i opens whole, and its cards and runs car
     "needs-input",
   ]);
 
+  expect(store.search.countRuns({ lane: "coder", outcome: "changed" })).toBe(2);
+  expect(store.search.countCards({ needsPerson: true })).toBe(2);
+
   const [repository] = store.repositories.all();
   expect(repository.fullName).toBe("acme/shop");
   expect(store.repositories.bookmark(repository.id, "issues")).not.toBeNull();
