@@ -1,15 +1,14 @@
 // Loaded into the server before its own code. A timer that is due every few milliseconds cannot fire while something
 // else holds the thread, so the longest gap between two of its turns is the longest hold.
 
-const EVERY_MS = 5;
+import { readFileSync } from "node:fs";
 
+const EVERY_MS = 10;
+
+/** `process.cpuUsage` would count the other threads too. */
 function readClocks() {
-  const { user, system } = process.cpuUsage();
-  return {
-    wall: performance.now(),
-    processor: (user + system) / 1000,
-    busy: performance.eventLoopUtilization().active,
-  };
+  const processor = Number.parseInt(readFileSync("/proc/thread-self/schedstat", "utf8"), 10) / 1e6;
+  return { wall: performance.now(), processor, busy: performance.eventLoopUtilization().active };
 }
 
 let first = readClocks();

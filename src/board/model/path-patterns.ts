@@ -1,13 +1,23 @@
 import picomatch from "picomatch";
-import { type ChangedFile, listPaths } from "./change.ts";
+import type { ChangedFile } from "./change.ts";
 
 // A change can have 50,000 files, and its plan is replayed at every step. So a pattern is compiled once, is tried only
 // where it has a chance, and is tried on each change once.
 
 type Matcher = (path: string) => boolean;
 
+/** The part of a change that matches some patterns. */
+export interface Matches {
+  /** The files that match as they are named now. */
+  files: ChangedFile[];
+  /** The renamed files that matched only under their old names. */
+  movedOut: ChangedFile[];
+  /** Every name that matches, old or new. */
+  paths: string[];
+}
+
 const compiled = new WeakMap<string[], Matcher[]>();
-const matched = new WeakMap<ChangedFile[], WeakMap<string[], ReadonlySet<string>>>();
+const matched = new WeakMap<ChangedFile[], WeakMap<string[], Matches>>();
 
 /** The wildcards that a pattern starts and ends with, and those that the choices of a leading `{a,b}` start with. */
 const OUTER_WILDCARDS = /^(?:\*+\/?)+|[/*]+$/g;
@@ -22,12 +32,25 @@ export function matchesPaths(path: string, patterns: string[]): boolean {
   return !isExclusion(deciding);
 }
 
-/** Those of a change's paths that match, the old names of renamed files included. */
-export function findMatchingPaths(files: ChangedFile[], patterns: string[]): ReadonlySet<string> {
-  const known = matched.get(files) ?? new WeakMap<string[], ReadonlySet<string>>();
-  const paths = known.get(patterns) ?? new Set(listPaths(files).filter((path) => matchesPaths(path, patterns)));
-  matched.set(files, known.set(patterns, paths));
-  return paths;
+export function matchChange(change: ChangedFile[], patterns: string[]): Matches {
+  const known = matched.get(change) ?? new WeakMap<string[], Matches>();
+  const matches = known.get(patterns) ?? findMatches(change, patterns);
+  matched.set(change, known.set(patterns, matches));
+  return matches;
+}
+
+function findMatches(change: ChangedFile[], patterns: string[]): Matches {
+  const matches: Matches = { files: [], movedOut: [], paths: [] };
+  for (const file of change) {
+    const { from, path } = file;
+    const didMatch = from !== undefined && matchesPaths(from, patterns);
+    if (didMatch) matches.paths.push(from);
+    if (matchesPaths(path, patterns)) {
+      matches.files.push(file);
+      matches.paths.push(path);
+    } else if (didMatch) matches.movedOut.push(file);
+  }
+  return matches;
 }
 
 function compilePatterns(patterns: string[]): Matcher[] {

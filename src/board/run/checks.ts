@@ -1,7 +1,7 @@
 import { onlyLooks } from "../model/inputs.ts";
 import { type CheckPurpose, type CheckWork, foundPortTaken, type JobResult } from "../model/job.ts";
 import { staysInWorkspace } from "../model/left-out.ts";
-import { findMatchingPaths } from "../model/path-patterns.ts";
+import { matchChange } from "../model/path-patterns.ts";
 import { type JobOrder, runToEnd } from "./jobs.ts";
 import type { Plan } from "./replay.ts";
 import type { Checked, Committed, RunState } from "./state.ts";
@@ -40,7 +40,7 @@ function hasLostLeftOut({ inputs, author }: RunState): boolean {
 
 export function listDueChecks({ commit, inputs }: Committed): string[] {
   return Object.entries(inputs.config.checks)
-    .filter(([, { paths }]) => (paths ? findMatchingPaths(commit.files, paths).size : commit.files.length) > 0)
+    .filter(([, { paths }]) => (paths ? matchChange(commit.files, paths).paths : commit.files).length > 0)
     .map(([check]) => check);
 }
 

@@ -1,6 +1,6 @@
 import { type ChangedFile, listPaths } from "../model/change.ts";
 import type { TestProof } from "../model/handoff.ts";
-import { findMatchingPaths } from "../model/path-patterns.ts";
+import { matchChange } from "../model/path-patterns.ts";
 import { pickFailure } from "../text/failures.ts";
 import { findWeakenedTests } from "../text/weakened.ts";
 import { type CheckOrder, listDueChecks, orderChecks, runCheckJob, tryOnBase } from "./checks.ts";
@@ -18,15 +18,13 @@ export function* proveTests(checked: Checked, name: string): Plan<Checked> {
   const { testProof, testPaths } = checked.inputs.config;
   const { sha, files } = checked.commit;
   if (!testProof) return checked;
-  const ofTests = findMatchingPaths(files, testPaths);
-  if (ofTests.size === 0) return checked;
+  const { files: tests, movedOut, paths } = matchChange(files, testPaths);
+  if (paths.length === 0) return checked;
 
-  const range = { from: checked.start.baseSha, to: sha, paths: listPaths(listTests(checked)) };
+  const range = { from: checked.start.baseSha, to: sha, paths: listPaths(tests) };
   const patch = yield* perform(checked, `${name}.patch`, "patch", { ...range, limit: TEST_PATCH_LIMIT });
   const { deleted, skipped } = findWeakenedTests(patch);
-  const gone = files.filter(({ change, from, path }) =>
-    from === undefined ? change === "deleted" && ofTests.has(path) : ofTests.has(from) && !ofTests.has(path),
-  );
+  const gone = [...tests.filter((file) => file.change === "deleted"), ...movedOut];
   const { passesOnBase = checked.passesOnBase, ...verdict }: ProofVerdict = hasTestsToProve(checked)
     ? yield* runTestsWithoutChange(checked, name)
     : { verdict: null };
@@ -55,8 +53,7 @@ export function* whileProving<Result>(committed: Committed, name: string, plan: 
 }
 
 function listTests({ commit, inputs }: Committed): ChangedFile[] {
-  const ofTests = findMatchingPaths(commit.files, inputs.config.testPaths);
-  return commit.files.filter((file) => ofTests.has(file.path));
+  return matchChange(commit.files, inputs.config.testPaths).files;
 }
 
 function hasTestsToProve(committed: Committed): boolean {

@@ -4,7 +4,7 @@ import { describeWorkspace, latestWorkspace } from "../messages/workspace.ts";
 import { type ChangedFile, changedLines, MOST_LISTED_FILES, sumChanges } from "../model/change.ts";
 import { asksForChanges, type Flag, type Handoff, isFailing, type Outcome } from "../model/handoff.ts";
 import { onlyLooks } from "../model/inputs.ts";
-import { findMatchingPaths } from "../model/path-patterns.ts";
+import { matchChange } from "../model/path-patterns.ts";
 import { because, type Reason } from "../model/reason.ts";
 import { PURPOSES, publishesOnly } from "../model/request.ts";
 import { type Conclusion, describeSteers, listJobs, listSteers, type Run, sumUsage } from "../model/run.ts";
@@ -117,7 +117,7 @@ function listRefusedHosts(run: Run): Handoff["refusedHosts"] {
 }
 
 function raiseFlags(files: ChangedFile[], config: RepositoryConfig, untouched: string[] = []): Flag[] {
-  const guarded = [...findMatchingPaths(files, config.protectedPaths)];
+  const guarded = matchChange(files, config.protectedPaths).paths;
   const deleted = files.filter((file) => file.change === "deleted").map((file) => file.path);
   const { added, removed } = changedLines(files);
   const flags: Flag[] = [];

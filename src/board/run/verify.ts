@@ -1,6 +1,6 @@
 import { type Check, isFailing } from "../model/handoff.ts";
 import { nameCheckLog } from "../model/job.ts";
-import { findMatchingPaths } from "../model/path-patterns.ts";
+import { matchChange } from "../model/path-patterns.ts";
 import { failureEntry } from "../prompt/task.ts";
 import { runAuthor, runFollowUp } from "./agent.ts";
 import { runChecks } from "./checks.ts";
@@ -57,6 +57,6 @@ function* repairChecks(checked: Checked): Plan<Checked> {
  */
 function canAgentMend({ commit, inputs, passesOnBase }: Checked, check: Check): boolean {
   if (!check.notStarted) return check.missingGrant === undefined;
-  const changesInstall = findMatchingPaths(commit.files, inputs.config.prepareInputs).size > 0;
+  const changesInstall = matchChange(commit.files, inputs.config.prepareInputs).paths.length > 0;
   return changesInstall && passesOnBase[check.name] !== null;
 }

@@ -29,7 +29,7 @@ export async function createCommit(
   const parents = merged === null || (await contains(clone.git, onto, merged)) ? [onto] : [onto, merged];
   const diffs = await Promise.all(parents.map((each) => diffTrees(clone.git, each, tree, ["-M"])));
   if (parents.length === 1 && diffs.flat().length === 0) return { kind: "empty" };
-  const files = findNewFiles(diffs);
+  const files = await findNewFiles(diffs);
 
   const values = secrets.values().filter((value) => value.trim() !== "");
   const message = request.message.replaceAll("\0", "");

@@ -71,7 +71,7 @@ async function findEntries(git: Git, from: string, to: string, paths: string[]):
 
 async function listChanges(git: Git, from: string, to: string): Promise<ChangedFile[]> {
   const fields = await git.fields(["diff-tree", "--raw", "--numstat", "-r", "-z", "-M", from, to]);
-  const changes = parseChanges(fields);
+  const changes = await parseChanges(fields);
 
   // The counts follow the changes, in the same order. A rename's counts are followed by its two paths.
   let at = changes.reduce((sum, change) => sum + (isRename(change) ? 3 : 2), 0);

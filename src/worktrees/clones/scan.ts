@@ -1,4 +1,5 @@
 import { open } from "node:fs/promises";
+import { inSlices } from "../../slices.ts";
 import { joinLines } from "../git/git.ts";
 import { lfsObjectFile, parseLfsPointer } from "../git/lfs.ts";
 import { readBlobs } from "../git/objects.ts";
@@ -19,9 +20,9 @@ const PIECE_BYTES = 4 * 1024 * 1024;
 const OVERLAP_BYTES = 64 * 1024;
 
 /** Takes a commit's changes from each of its parents. */
-export function findNewFiles(diffs: TreeChange[][]): NewFile[] {
+export async function findNewFiles(diffs: TreeChange[][]): Promise<NewFile[]> {
   const files = new Map<string, NewFile>();
-  for (const { before, after } of diffs.flat()) {
+  for await (const { before, after } of inSlices(diffs.flat())) {
     const file = files.get(after.path) ?? { entry: after, earlier: [] };
     file.earlier.push(before);
     files.set(after.path, file);

@@ -1,7 +1,8 @@
-import type { Stats } from "node:fs";
+import { lstatSync, type Stats } from "node:fs";
 import { constants, lstat, mkdir, open } from "node:fs/promises";
 import { dirname } from "node:path";
 import writeFileAtomic from "write-file-atomic";
+import { inSlices } from "../../slices.ts";
 
 /** Files are dated by a clock that lags up to this much. */
 export const FILE_CLOCK_LAG_MS = 20;
@@ -42,9 +43,6 @@ export function entryAt(path: string | Buffer): Promise<Stats | null> {
   return ifPresent(lstat(path));
 }
 
-/** Starting 50,000 calls at once would hold the thread for a second. */
-const ENTRIES_AT_ONCE = 200;
-
 /** The paths that are there, and pass the test if one is given. */
 export async function filterOnDisk(
   folder: string,
@@ -52,12 +50,20 @@ export async function filterOnDisk(
   test: (entry: Stats) => boolean = () => true,
 ): Promise<RawPath[]> {
   const kept: RawPath[] = [];
-  for (let at = 0; at < paths.length; at += ENTRIES_AT_ONCE) {
-    const batch = paths.slice(at, at + ENTRIES_AT_ONCE);
-    const passes = await Promise.all(batch.map((path) => lstat(onDisk(folder, path)).then(test, () => false)));
-    kept.push(...batch.filter((_, index) => passes[index]));
+  for await (const path of inSlices(paths)) {
+    const entry = lookAt(onDisk(folder, path));
+    if (entry && test(entry)) kept.push(path);
   }
   return kept;
+}
+
+/** For thousands of files, since the thread spends several times as long on handing a call to the pool. */
+function lookAt(path: Buffer): Stats | undefined {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
 }
 
 /** For a file that a lane can replace: a plain read of a FIFO would never return. Null unless it is a regular file. */

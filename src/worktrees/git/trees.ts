@@ -1,6 +1,7 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { inSlices } from "../../slices.ts";
 import { type Git, joinFields } from "./git.ts";
 import { ancestors, type RawPath } from "./paths.ts";
 
@@ -27,18 +28,19 @@ export function isBlob({ mode }: TreeEntry): boolean {
 }
 
 /** Reads git's raw diff format, as far as it goes. Only a rename has two paths. */
-export function parseChanges(fields: string[]): TreeChange[] {
+export async function parseChanges(fields: string[]): Promise<TreeChange[]> {
   const changes: TreeChange[] = [];
+  for await (const change of inSlices(readChanges(fields))) changes.push(change);
+  return changes;
+}
+
+function* readChanges(fields: string[]): Iterable<TreeChange> {
   for (let at = 0; fields[at]?.startsWith(":"); at++) {
     const [oldMode = "", newMode = "", oldId = "", newId = "", status = ""] = (fields[at] ?? "").slice(1).split(" ");
     const oldPath = fields[++at] ?? "";
     const newPath = status.startsWith("R") ? (fields[++at] ?? "") : oldPath;
-    changes.push({
-      before: { path: oldPath, mode: oldMode, id: oldId },
-      after: { path: newPath, mode: newMode, id: newId },
-    });
+    yield { before: { path: oldPath, mode: oldMode, id: oldId }, after: { path: newPath, mode: newMode, id: newId } };
   }
-  return changes;
 }
 
 export async function diffTrees(git: Git, from: string, to: string, flags: string[] = []): Promise<TreeChange[]> {

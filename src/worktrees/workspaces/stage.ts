@@ -78,7 +78,7 @@ async function readStatus(git: Git): Promise<FileStatus> {
     git.run(["ls-files", "-z", "--others", "--exclude-standard"]),
   ]);
   return {
-    changes: parseChanges(splitFields(changed.stdout)),
+    changes: await parseChanges(splitFields(changed.stdout)),
     untracked: splitFields(others.stdout),
     complete: !PASSED_OVER.test(changed.stderr + others.stderr),
   };
