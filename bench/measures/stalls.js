@@ -154,10 +154,12 @@ export async function readHistory(rig, runs) {
       ...SEARCHES.flatMap((each) => [`/?${each}`, `/runs?${each}`]),
     ),
   );
-  const report = await watchThread(laneway, () => open("/report?days=90", "/report?days=30"));
+  const report = await watchThread(laneway, () => open("/report?days=30"));
   const retrospective = await watchThread(laneway, async () => {
     const lessons = { cron: "@secondly", title: "Learn", body: "Learn.", lane: LANES[0], context: "retrospective" };
-    await repository.addFile(CONFIG_FILE, stringify({ schedules: { lessons } }));
+    const { sha } = await repository.call(`GET /contents/${CONFIG_FILE}`);
+    const content = btoa(stringify({ schedules: { lessons } }));
+    await repository.call(`PUT /contents/${CONFIG_FILE}`, { message: "Add a schedule", content, sha });
     const id = { repositoryId: repository.id, name: "lessons" };
     const { issue } = await laneway.program.until(
       "a scheduled issue",

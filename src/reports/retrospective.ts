@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import { type OperatorConfig, SIZES } from "../config/operator.ts";
 import { inSlices } from "../slices.ts";
 import type { Store } from "../store/index.ts";
@@ -62,6 +63,7 @@ export interface ReportSources {
   config: OperatorConfig;
 }
 
+/** On thousands of runs each part takes a while, so other work gets a turn between them. */
 export async function readRetrospective(
   { store, config }: ReportSources,
   since: number,
@@ -69,13 +71,18 @@ export async function readRetrospective(
   repositoryId?: number,
 ): Promise<Retrospective> {
   const { tasks, runs } = await readWork(store, since, repositoryId);
+  const total = tally(tasks);
+  await setImmediate();
+  const [sizes, days] = [bySize(tasks), byDay(tasks, since)];
+  await setImmediate();
+  const lanes = await byLane(tasks);
   const advice: Advice[] = [];
-  const figures = { total: tally(tasks), byLane: await byLane(tasks), bySize: bySize(tasks) };
-  for await (const repository of inSlices(store.repositories.all())) {
+  for (const repository of store.repositories.all()) {
+    await setImmediate();
     const found = advise(repository, tasks, config);
     if (found) advice.push(found);
   }
-  return { since, until: now, ...figures, byDay: byDay(tasks, since), ...tallyOtherRuns(runs), advice };
+  return { since, until: now, total, byLane: lanes, bySize: sizes, byDay: days, ...tallyOtherRuns(runs), advice };
 }
 
 async function byLane(tasks: ReportedTask[]): Promise<LaneTally[]> {

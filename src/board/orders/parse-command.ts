@@ -4,6 +4,7 @@ import { findLaneName, laneNames } from "../model/lanes.ts";
 import { COMMAND_NAMES, COMMANDS, type CommandName } from "../model/order.ts";
 import { stripEmailQuote } from "../text/mail.ts";
 import { textOf, withoutInvisibles } from "../text/markup.ts";
+import { rememberLongTexts } from "../text/remember.ts";
 
 export interface ParsedCommand {
   verb: CommandName | "mistyped" | "several";
@@ -34,9 +35,9 @@ const COURTESIES = ["again", "now", "it", "this", "thanks", "anyway"];
 /** A word that is longer is no slip of a lane's name, and a line is read no further for lanes. */
 const LONGEST_ARGUMENTS = 400;
 
-export function mayHoldCommand(comment: string): boolean {
-  return MENTION.test(withoutInvisibles(comment));
-}
+export const mayHoldCommand: (comment: string) => boolean = rememberLongTexts((comment) =>
+  MENTION.test(withoutInvisibles(comment)),
+);
 
 /** Finds the command in a comment. It counts only at the start of a line of the writer's own words. */
 export function parseCommand(comment: string, config: OperatorConfig): ParsedCommand | null {

@@ -4,7 +4,9 @@ const SHORTEST = 500;
 const MOST_REMEMBERED = 4_000_000;
 
 /** A card's comments are read at each of its events, so the results for the long texts that were last used are kept. */
-export function rememberLongTexts<Result extends object>(read: (text: string) => Result): (text: string) => Result {
+export function rememberLongTexts<Result extends object | boolean>(
+  read: (text: string) => Result,
+): (text: string) => Result {
   const results = new Map<string, Result>();
   let remembered = 0;
   return (text) => {

@@ -55,7 +55,7 @@ export function splitFields(output: Buffer): string[] {
 }
 
 export function joinFields(fields: string[]): Buffer {
-  return Buffer.from(fields.map((field) => `${field}\0`).join(""), "latin1");
+  return Buffer.from([...fields, ""].join("\0"), "latin1");
 }
 
 export function joinLines(lines: string[]): string {

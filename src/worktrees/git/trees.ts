@@ -7,6 +7,7 @@ import { ancestors, type RawPath } from "./paths.ts";
 
 export const ABSENT = "000000";
 export const SUBMODULE = "160000";
+const NO_ID = "0".repeat(40);
 
 export interface TreeEntry {
   path: RawPath;
@@ -20,7 +21,7 @@ export interface TreeChange {
 }
 
 export function toRemoval(path: RawPath): TreeEntry {
-  return { path, mode: ABSENT, id: "0".repeat(40) };
+  return { path, mode: ABSENT, id: NO_ID };
 }
 
 export function isBlob({ mode }: TreeEntry): boolean {
@@ -50,8 +51,9 @@ export async function diffTrees(git: Git, from: string, to: string, flags: strin
 /** Puts entries into the index that `git` is bound to, without looking at any file. */
 export async function setEntries(git: Git, entries: TreeEntry[]): Promise<void> {
   if (entries.length === 0) return;
-  const input = joinFields(entries.map(({ mode, id, path }) => `${mode} ${id}\t${path}`));
-  await git.run(["update-index", "-z", "--index-info"], { input });
+  const fields: string[] = [];
+  for await (const { mode, id, path } of inSlices(entries)) fields.push(`${mode} ${id}\t${path}`);
+  await git.run(["update-index", "-z", "--index-info"], { input: joinFields(fields) });
 }
 
 export async function withTemporaryFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {

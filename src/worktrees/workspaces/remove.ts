@@ -1,8 +1,11 @@
-import { chmod, readdir, realpath, rename, rm } from "node:fs/promises";
+import type { Dirent } from "node:fs";
+import { chmod, readdir, realpath, rename, rm, unlink } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
 import type { OperatorConfig } from "../../config/operator.ts";
 import { entryAt, ifPresent } from "../git/paths.ts";
 import { nameDraft, readRecord, WorkspaceError, type WorkspacePaths } from "./record.ts";
+
+const UNLINKS_AT_ONCE = 100;
 
 /** A folder's real path, relative to the data folder's. */
 export async function resolveRelative(dataDir: string, folder: string): Promise<string> {
@@ -62,12 +65,24 @@ export async function discardWorkspace(
 /** Some tools, Go among them, leave folders that even their owner may not write. */
 export async function removeAll(path: string | Buffer): Promise<void> {
   try {
-    await rm(path, { recursive: true, force: true });
+    await removeTree(Buffer.from(path));
   } catch (error) {
     if (!(await entryAt(path))?.isDirectory()) throw error;
     await makeWritable(Buffer.from(path));
-    await rm(path, { recursive: true, force: true });
+    await removeTree(Buffer.from(path));
   }
+}
+
+/** A folder at a time. Node's `rm` starts on all files at once, and with 50,000 their answers hold the thread. */
+async function removeTree(path: Buffer): Promise<void> {
+  const isFolder = (await entryAt(path))?.isDirectory();
+  const entries = isFolder ? await ifPresent(readdir(path, { withFileTypes: true, encoding: "latin1" })) : null;
+  const locate = ({ name }: Dirent): Buffer => Buffer.concat([path, Buffer.from(sep + name, "latin1")]);
+  const files = entries?.filter((entry) => !entry.isDirectory()) ?? [];
+  for (let at = 0; at < files.length; at += UNLINKS_AT_ONCE)
+    await Promise.all(files.slice(at, at + UNLINKS_AT_ONCE).map((file) => ifPresent(unlink(locate(file)))));
+  for (const entry of entries ?? []) if (entry.isDirectory()) await removeTree(locate(entry));
+  await rm(path, { recursive: true, force: true });
 }
 
 /** Gives the owner every right to a folder and those inside it, following no link. */
