@@ -21,7 +21,13 @@ export async function disk(rig) {
   const repository = await github.addRepository("months", { files: 20 });
   const laneway = new Laneway(rig, github);
   const lanes = { quick: shellLane(LANE, { concurrency: AT_ONCE }) };
-  const config = { github: { ...UNPACED, windowDivisor: 10 }, concurrency: AT_ONCE, retention: "0s", lanes };
+  const config = {
+    github: { ...UNPACED, windowDivisor: 10 },
+    concurrency: AT_ONCE,
+    retention: "0s",
+    logRetention: "0s",
+    lanes,
+  };
   await laneway.start(config);
   await laneway.knows(repository);
 

@@ -144,10 +144,13 @@ async function pruneRecords(needs: PruneNeeds, id: CardId): Promise<void> {
 /** A run may come back to any commit that its card has seen, even one that a force-push has taken off every branch. */
 async function listCommitsInUse({ store, closing }: PruneNeeds, repositoryId: number): Promise<string[]> {
   const commits = new Set<string>();
+  function add(record: object | null): void {
+    for (const commit of listObjectIds(JSON.stringify(record))) commits.add(commit);
+  }
   for await (const id of inSlices(store.reclaimed.others(repositoryId))) {
     closing?.throwIfAborted();
-    const records = JSON.stringify([store.cards.get(id), store.runs.forCard(id)]);
-    for (const commit of listObjectIds(records)) commits.add(commit);
+    add(store.cards.get(id));
+    for await (const runId of inSlices(store.runs.idsForCard(id))) add(store.runs.get(runId));
   }
   return [...commits];
 }

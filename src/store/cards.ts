@@ -5,6 +5,7 @@ import type { Reason } from "../board/model/reason.ts";
 import { type CardId, cardIdSchema } from "../board/model/repository.ts";
 import { type Snapshot, snapshotSchema } from "../board/model/snapshot.ts";
 import { listBranchesToDelete } from "../board/model/state.ts";
+import { isOwn } from "../board/rules/retention.ts";
 import { UNRECLAIMED } from "./reclaimed.ts";
 import { CARD_ID, type Sql, THIS_CARD } from "./sql.ts";
 
@@ -46,7 +47,8 @@ export class CardStore {
       card.lookAgainAt,
       JSON.stringify(card),
     );
-    if (!isAtRest(card)) this.#sql.run(`DELETE FROM reclaimed WHERE ${THIS_CARD}`, { repositoryId, issue });
+    if (!isAtRest(card) || card.retention.workspaces.some(isOwn))
+      this.#sql.run(`DELETE FROM reclaimed WHERE ${THIS_CARD}`, { repositoryId, issue });
     this.#sql.run(`DELETE FROM blockers WHERE ${THIS_CARD}`, { repositoryId, issue });
     for (const blocker of listPrerequisites(card)) {
       this.#sql.run(

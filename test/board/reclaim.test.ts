@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { findRetentionReason, nextCleanupAt } from "../../src/board/rules/retention.ts";
+import { describeLeftovers, findRetentionReason, nextCleanupAt } from "../../src/board/rules/retention.ts";
 import { sampleCard } from "../support/records.ts";
 
 const WEEK = 7 * 86_400_000;
@@ -45,4 +45,27 @@ test.each([
   ["never again if a worker has it", { workspaces: [{ ...worktree, worker: "big" }] }, null],
 ])("a workspace is looked at %s", (_, card, expected) => {
   expect(nextCleanupAt(closedCard(card), WEEK)).toBe(expected);
+});
+
+test("what must outlast a card is each workspace's last checkpoint, and unless it was merged, its unpublished work", () => {
+  const job = (key, checkpoint, disposable = false) => ({
+    kind: "job",
+    input: { workspace: { key }, disposable },
+    result: { checkpoint },
+  });
+  const steps = [
+    job("1", "early"),
+    job("1-race-b", "loser"),
+    job("1", "last"),
+    job("1", null),
+    job("base", "base", true),
+  ];
+  const runs = [{ inputs: { branch: "laneway/1" }, steps }];
+  const work = { unpublished: { checkpoint: "saved" }, race: [{ commit: "entry" }] };
+  expect(describeLeftovers(closedCard({ work }), runs)).toMatchObject({
+    branches: ["laneway/1"],
+    needed: ["saved", "entry"],
+    lastCheckpoints: ["last", "loser", "saved"],
+  });
+  expect(describeLeftovers(closedCard({ work, pullRequest: 2, mergeCommit: "merge" }), runs).needed).toEqual([]);
 });

@@ -1,6 +1,7 @@
+import type { Logger } from "pino";
 import { z } from "zod";
 import { type Job, workspaceRefSchema } from "../../board/model/job.ts";
-import { type CardId, cardIdSchema } from "../../board/model/repository.ts";
+import { type CardId, cardIdSchema, cardKey } from "../../board/model/repository.ts";
 import type { OperatorConfig } from "../../config/operator.ts";
 import { inSlices } from "../../slices.ts";
 import type { ClonePruner, Workspaces } from "../../worktrees/index.ts";
@@ -24,6 +25,7 @@ interface CardPrunerOptions {
   worktrees: WorktreeCache;
   workspaces: Workspaces;
   clonePruner: ClonePruner;
+  log: Logger;
 }
 
 /** Deletes a card's checkpoints and temporary workspace from this worker, once the coordinator has reclaimed the card. */
@@ -49,13 +51,20 @@ export class CardPruner {
   }
 
   async prune(signal?: AbortSignal): Promise<void> {
-    const { coordinator, commits, worktrees, clonePruner } = this.#options;
+    const { coordinator, commits, worktrees, clonePruner, log } = this.#options;
     const entries: Entry[] = [];
-    for await (const key of inSlices(this.#entries.keys())) entries.push(...[this.#entries.get(key) ?? []].flat());
+    for await (const key of inSlices(this.#entries.keys())) {
+      const entry = this.#entries.get(key);
+      if (entry) entries.push(entry);
+    }
     if (entries.length === 0) return;
     const reclaimed = new Set((await coordinator.findReclaimed(entries, signal)).map(formatKey));
     for (const entry of entries) {
-      if (reclaimed.has(formatKey(entry)) && !worktrees.hasAny(entry)) await this.#release(entry, signal);
+      if (!reclaimed.has(formatKey(entry)) || worktrees.hasAny(entry)) continue;
+      await this.#release(entry, signal).catch((error: unknown) => {
+        signal?.throwIfAborted();
+        log.warn({ err: error, card: cardKey(entry) }, "Could not remove a reclaimed card's files");
+      });
     }
     for (const id of new Set(entries.map(({ repositoryId }) => repositoryId)))
       await clonePruner.prune(id, async () => commits.listRecentStarts(id), signal);

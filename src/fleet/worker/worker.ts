@@ -62,7 +62,7 @@ export async function joinFleet(options: FleetWorkerOptions): Promise<FleetWorke
   const worktrees = new WorktreeCache(config, workspaces, log);
   const commits = new CommitTransfer({ clones, bundles, tempBundles: new TempBundles(config.dataDir), secrets, log });
   const records = new RecordFolder(config.dataDir, "errands", jobRecordSchema);
-  const cards = new CardPruner({ config, coordinator, commits, worktrees, workspaces, clonePruner });
+  const cards = new CardPruner({ config, coordinator, commits, worktrees, workspaces, clonePruner, log });
   const services = { dataDir: config.dataDir, runner, commits, worktrees, cards, records, secrets, log };
 
   const connection = await connectRedis(redisUrl, log);

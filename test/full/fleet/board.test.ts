@@ -1,10 +1,12 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { freePort } from "../../../bench/rig/free-port.js";
 import { TOKEN } from "../../fleet/coordinator.ts";
 import { openStage } from "../../support/stage.ts";
+import { git } from "../../worktrees/world.ts";
 import { eventually, launchWorker, startRedis } from "./machines.ts";
 
 const CARDS = 8;
@@ -21,11 +23,11 @@ async function openFleetStage() {
   const stage = await openStage({ process: true, env, config: { workers: { port } } });
   const { coder } = parse(readFileSync(stage.configFile, "utf8")).lanes;
 
-  function worker(name: string) {
+  function worker(name: string, settings = {}) {
     return launchWorker({
       folder: stage.dir,
       name,
-      config: { checkpointEvery: "300ms", lanes: { coder: { ...coder, concurrency: SLOTS_PER_WORKER } } },
+      config: { checkpointEvery: "300ms", lanes: { coder: { ...coder, concurrency: SLOTS_PER_WORKER } }, ...settings },
       env: { ...env, LANEWAY_COORDINATOR_URL: `http://127.0.0.1:${port}` },
     });
   }
@@ -80,9 +82,9 @@ test("every card reaches review once, though a worker is killed, Redis is emptie
   for (const survivor of survivors) expect((await survivor.end("SIGTERM")).exitCode).toBe(0);
 });
 
-test("a steer reaches a lane on a worker once, though the coordinator is killed as the lane ends", async () => {
+test("a steer reaches a lane on a worker once, though the coordinator is killed as the lane ends, and the card leaves nothing", async () => {
   const { stage, worker } = await openFleetStage();
-  worker("only");
+  const first = worker("only");
   const script = `trap 'touch $CARD/holding-end' TERM; echo $CALL >> work.txt; [ $CALL = 3 ] || hold $CALL`;
   const card = await stage.shop.issue({ lane: "coder", script });
   await card.holding("1");
@@ -101,4 +103,18 @@ test("a steer reaches a lane on a worker once, though the coordinator is killed 
     ["Use red."],
     ["Use red.", "Use blue."],
   ]);
+
+  const countRefs = (dataDir: string) => {
+    const [clone] = readdirSync(join(dataDir, "clones"));
+    return git(join(dataDir, "clones", clone), "for-each-ref", "refs/laneway")
+      .split("\n")
+      .filter(Boolean).length;
+  };
+  expect(Math.min(...[stage.dataDir, first.dataDir].map(countRefs))).toBeGreaterThan(2);
+  await Promise.all([first.end("SIGTERM"), card.merge("squash")]);
+  await card.reaches("done");
+  await card.say("/lane archive");
+  await eventually(() => expect(stage.inStore((store) => store.reclaimed.candidates())).toEqual([]));
+  worker("only", { retention: "0s" });
+  await eventually(() => expect([stage.dataDir, first.dataDir].map(countRefs)).toEqual([0, 0]));
 });
