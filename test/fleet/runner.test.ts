@@ -92,7 +92,7 @@ test("an update that is sent twice counts once", async () => {
   const update = { number: 1, log: "one line\n", events: [{ type: "started" as const }] };
   await held.sendUpdate(update);
   await held.sendUpdate(update);
-  expect(logOf(step.job)).toBe("one line\n");
+  expect(logOf(step.job)).toMatch(/^\[laneway\] == .* ==\none line\n$/);
   expect(step.events).toEqual([{ type: "started", worker: "first" }]);
 });
 

@@ -119,10 +119,11 @@ function nameRun({ purpose, attempt }: RunSummary): string {
 function runPanel(run: Run, summary: RunSummary, now: number): Html {
   const { tokens, dollars } = summary;
   const queued = (run.startedAt - run.inputs.request.at) / 1000;
+  const noCost = run.inputs.lanes.length === 0 ? "no model" : "cost unknown";
   const figures = [
     formatSeconds(summary.seconds),
     tokens !== null && `${formatNumber(tokens)} tokens`,
-    dollars === null ? "cost unknown" : formatCost(summary),
+    dollars === null ? noCost : formatCost(summary),
   ];
   return html`<section class="panel run" aria-label="Run">
     <header><div><h2>${nameRun(summary)}</h2> ${laneChip(summary.lane)} ${outcomeBadge(summary.outcome)}</div>

@@ -255,7 +255,7 @@ describe("the dashboard in Chromium", () => {
     board.running(2, { title: long }, { activity: long });
     const { page, problems } = await open(board, { viewport: { width: 360, height: 740 }, hasTouch: true });
 
-    const links = ["/runs", "/lanes", "/workspaces", "/report", "/", "/cards/1/1", "/cards/1/1?run=run-1&view=diff"];
+    const links = ["/runs", "/lanes", "/workspaces", "/report", "/", "/cards/1/1", "/cards/1/1?view=diff"];
     for (const link of links) {
       const before = await page.locator("main").innerHTML();
       await page.locator(`a[href="${link}"]`).last().tap();

@@ -36,6 +36,7 @@ test.each(stories)(
           // The release did not record these.
           delete next.conclusion?.handoff.testProof?.failure;
           delete next.conclusion?.reason.params.opinionAsks;
+          delete next.conclusion?.handoff.totalsSinceLastHandoff;
           // A run that had ended comes to the same end, without one more step.
           if (run.conclusion)
             expect(JSON.parse(JSON.stringify(next.conclusion ?? next)), cut.name).toEqual(run.conclusion);
