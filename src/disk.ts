@@ -34,7 +34,7 @@ export function describeFullDisk(folder: string, state = "is full"): Fault {
   return {
     cause: "disk-full",
     why: `The disk that holds ${folder} ${state}.`,
-    next: 'Free some space on it; "laneway gc" shows what the workspaces take. A running Laneway then carries on by itself.',
+    next: 'Free some space on it. A running Laneway then carries on by itself, and "laneway gc" shows what its workspaces take.',
   };
 }
 

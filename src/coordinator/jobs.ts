@@ -82,7 +82,8 @@ function createListener(
           else if (event.type === "disk") stored.fullDisk = event.isFull ? { worker: event.worker ?? null } : undefined;
           else if (event.type !== "progress") stored.stage = { name: event.type, since: clock.now() };
           else if (!stored.result) run.progress[step.name] = event.progress;
-          if (event.type === "started") stored.worker = event.worker;
+          // This is also how a worker's job is taken up after a restart, when what was known of its disk may be stale.
+          if (event.type === "started") Object.assign(stored, { worker: event.worker, fullDisk: undefined });
         });
         if (event.type !== "checkpoint")
           store.cards.update({ repositoryId, issue }, (card) => Object.assign(card, { lookAgainAt: 0 }));

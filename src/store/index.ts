@@ -111,7 +111,9 @@ export class Store {
   }
 
   async backup(file: string): Promise<void> {
-    await this.#database.backup(file);
+    await this.#database.backup(file).catch((error: unknown) => {
+      throw explainStoreError(file, error);
+    });
   }
 
   close(): void {

@@ -121,6 +121,7 @@ export class Stage {
     const child = this.cli("start");
     const url = `http://127.0.0.1:${this.port}`;
     this.pid = child.pid;
+    this.exited = child;
     this.log = "";
     child.stdout.on("data", (chunk) => {
       this.log += chunk;

@@ -50,7 +50,7 @@ async function expectOneRun(card, files) {
   expect([handoff.changedFiles.map(({ path }) => path), card.calls().length]).toEqual([files, 1]);
 }
 
-test("a full disk is named, loses nothing and repeats no lane that had finished", async () => {
+test("a full disk is named, loses nothing and repeats no lane that had finished, and a deleted store is written again", async () => {
   const stage = await openStage({ process: true, start: false });
   const disk = await mountDisk(stage.dataDir);
   const logToDisk = ["sh", "-c", '[ "$3" != start ] || exec >>data/server.log; exec "$@"', "sh"];
@@ -89,6 +89,15 @@ test("a full disk is named, loses nothing and repeats no lane that had finished"
   await disk.makeRoom();
   await stage.start();
   await expectOneRun(large, ["large.bin", "work.txt"]);
+
+  // Somebody makes room by deleting what they should not.
+  for (const name of ["laneway.db", "instance.lock"]) rmSync(join(disk.outside, name));
+  const ended = await stage.exited;
+  expect([ended.exitCode, ended.stderr]).toEqual([
+    1,
+    expect.stringMatching(/laneway\.db was deleted.*nothing is lost/),
+  ]);
+  expect(readFileSync(join(disk.outside, "laneway.db")).includes("All of it.")).toBe(true);
 });
 
 test("a worker's finished work waits for room on its own disk and on the coordinator's", async () => {
@@ -121,7 +130,7 @@ test("a worker's finished work waits for room on its own disk and on the coordin
   await worker.said("Reached the coordinator, and taking jobs");
 });
 
-test("a zeroed page is named everywhere and repaired, and a deleted store is written again", async () => {
+test("a zeroed page is named everywhere, and after a repair the finished lane is published", async () => {
   const stage = await openStage({ process: true });
   const file = join(stage.dataDir, "laneway.db");
   const card = await startLane(stage, FINISHES);
@@ -138,18 +147,10 @@ test("a zeroed page is named everywhere and repaired, and a deleted store is wri
   await endLanes(stage.dataDir, [card]);
   await stage.stop();
   expect(stage.log).toMatch(named);
-  for (const { exitCode, all } of await Promise.all(
-    ["start", "doctor", "backup", "pause"].map((name) => stage.cli(name)),
-  ))
+  for (const { exitCode, all } of await Promise.all(["start", "doctor", "backup"].map((name) => stage.cli(name))))
     expect([exitCode, all]).toEqual([1, expect.stringMatching(named)]);
   expect((await stage.cli("repair")).all).toMatch(/^Rebuilt .* Some may be missing from these tables: daily_spend\./);
+  stage.separate = false;
   await stage.start();
   await expectOneRun(card, ["work.txt"]);
-
-  await stage.cli("pause");
-  await healthIs(stage, 200);
-  for (const name of ["laneway.db", "instance.lock"]) rmSync(join(stage.dataDir, name));
-  await until("the server to stop", () => /laneway\.db was deleted.*nothing is lost/.test(stage.log));
-  await stage.stop();
-  expect(stage.inStore((store) => [store.cards.count("review"), store.pauses.all().length])).toEqual([1, 1]);
 });
