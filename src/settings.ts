@@ -1,7 +1,13 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Logger } from "pino";
-import { applyLiveKeys, listChangedKeys, RESTART_VARIABLES, type SettingsChange } from "./config/changes.ts";
+import {
+  applyLiveKeys,
+  listChangedKeys,
+  listUnappliedKeys,
+  RESTART_VARIABLES,
+  type SettingsChange,
+} from "./config/changes.ts";
 import { ConfigError, loadOperatorConfig } from "./config/load.ts";
 import { hasLimitedLane, type OperatorConfig } from "./config/operator.ts";
 import { publishSettings, type RunningSettings, withdrawSettings } from "./config/running.ts";
@@ -113,7 +119,7 @@ export class LiveSettings {
     }
     learnSecrets(config, variables, secrets);
 
-    const awaitingRestart = [...listChangedKeys(config, wanted), ...listChangedKeys(variables, wantedVariables)];
+    const awaitingRestart = [...listUnappliedKeys(config, wanted), ...listChangedKeys(variables, wantedVariables)];
     const change = keys.length + names.length > 0 ? { keys, variables: names } : null;
     if (change || this.#record.problem !== null) log.info({ ...change }, "Settings reloaded");
     if (awaitingRestart.length > 0) log.warn({ keys: awaitingRestart }, "These changed settings need a restart");

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { listChangedKeys } from "../config/changes.ts";
+import { listUnappliedKeys } from "../config/changes.ts";
 import { loadOperatorConfig } from "../config/load.ts";
 import { findStrandedSettings, readRunningSettings } from "../config/running.ts";
 import { describeUnapplied } from "../reports/settings.ts";
@@ -12,7 +12,7 @@ export function examineServer(configFile: string, isValid: boolean): Finding[] {
   if (!running) return [];
 
   const verdicts: Verdict[] = describeUnapplied(running).map(({ why, next }) => warning(why, next));
-  const differing = config ? listChangedKeys(running.config, config) : [];
+  const differing = config ? listUnappliedKeys(running.config, config) : [];
   const others = differing.filter((key) => !running.awaitingRestart.includes(key));
   if (others.length > 0) {
     const fix =

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { environmentSchema } from "./environment.ts";
+import { getDefaultSweep } from "./load.ts";
 import type { OperatorConfig } from "./operator.ts";
 
 /** What a reload has applied. */
@@ -82,9 +83,18 @@ export function listChangedKeys(before: unknown, after: unknown, path: string[] 
 
 /** Gives `running` the live keys of `wanted`. Each value is replaced whole, so a shallow copy keeps the earlier ones. */
 export function applyLiveKeys(running: OperatorConfig, wanted: OperatorConfig): void {
-  // Its default follows `webhooks`, and a server that still only polls must not slow down.
-  const { sweepEvery } = wanted.webhooks === running.webhooks ? wanted : running;
-  assignLive(running, { ...wanted, sweepEvery }, EFFECTS);
+  assignLive(running, adaptDefaults(wanted, running), EFFECTS);
+}
+
+/** The keys that `running` has otherwise than the file asks. */
+export function listUnappliedKeys(running: OperatorConfig, wanted: OperatorConfig): string[] {
+  return listChangedKeys(running, adaptDefaults(wanted, running));
+}
+
+/** The default of `sweepEvery` follows `webhooks`, and a server that still only polls must not slow down. */
+function adaptDefaults(wanted: OperatorConfig, { webhooks }: OperatorConfig): OperatorConfig {
+  const isDefault = wanted.sweepEvery === getDefaultSweep(wanted.webhooks);
+  return isDefault && webhooks !== wanted.webhooks ? { ...wanted, sweepEvery: getDefaultSweep(webhooks) } : wanted;
 }
 
 function assignLive(running: object, wanted: object, effects: object): void {

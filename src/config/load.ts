@@ -16,6 +16,10 @@ const SWEEP_MS = 60_000;
 /** Without them it is how Laneway hears of everything. */
 const POLL_MS = 10_000;
 
+export function getDefaultSweep(webhooks: boolean): number {
+  return webhooks ? SWEEP_MS : POLL_MS;
+}
+
 /** Reads the text of the operator's file. `file` names it in errors, and relative paths start at its folder. */
 export function parseOperatorConfig(text: string, file: string): OperatorConfig {
   const folder = dirname(resolve(file));
@@ -30,7 +34,7 @@ export function parseOperatorConfig(text: string, file: string): OperatorConfig 
   const config: OperatorConfig = {
     ...written,
     dataDir: resolveDataDir(folder, written),
-    sweepEvery: written.sweepEvery ?? (written.webhooks ? SWEEP_MS : POLL_MS),
+    sweepEvery: written.sweepEvery ?? getDefaultSweep(written.webhooks),
     lanes: Object.fromEntries(lanes),
     repositories: Object.fromEntries(grants),
   };

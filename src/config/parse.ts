@@ -1,5 +1,5 @@
 import { type FileFormat, readDocument } from "./document.ts";
-import { ConfigError } from "./problems.ts";
+import { ConfigError, type Problem } from "./problems.ts";
 import { REPOSITORY_CONFIG_PATH, type RepositoryConfig, repositorySchema } from "./repository.ts";
 import { checkRepositoryConfig } from "./repository-rules.ts";
 import { readShape } from "./shape.ts";
@@ -16,9 +16,11 @@ const FORMAT: FileFormat<RepositoryConfig> = {
 export function parseRepositoryConfig(
   text: string | null,
   file: string = REPOSITORY_CONFIG_PATH,
+  checkMore: (config: RepositoryConfig) => Problem[] = () => [],
 ): ParsedRepositoryConfig {
+  const check = (config: RepositoryConfig): Problem[] => [...FORMAT.check(config), ...checkMore(config)];
   try {
-    return { config: readDocument(text ?? "", file, FORMAT) };
+    return { config: readDocument(text ?? "", file, { ...FORMAT, check }) };
   } catch (error) {
     if (error instanceof ConfigError) return { problem: error.message };
     throw error;

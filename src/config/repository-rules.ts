@@ -1,4 +1,4 @@
-import { findRepeats, type Problem, quoted } from "./problems.ts";
+import { findRepeats, type KeyPath, type Problem, quoted } from "./problems.ts";
 import type { RepositoryConfig } from "./repository.ts";
 import { checkSchedules } from "./schedule.ts";
 import { suggestion } from "./suggest.ts";
@@ -70,4 +70,14 @@ export function checkRepositoryConfig(config: RepositoryConfig): Problem[] {
     ...sharedNames("columns", config.columns),
     ...checkSchedules(config.schedules),
   ];
+}
+
+/** Each place where a repository's file names one of the operator's lanes. */
+export function listLaneReferences(config: RepositoryConfig): { path: KeyPath; lane: string }[] {
+  const places = [
+    ...(["defaultLane", "reviewLane"] as const).map((key) => ({ path: [key], lane: config[key] })),
+    ...config.routes.map(({ lane }, index) => ({ path: ["routes", index, "lane"], lane })),
+    ...Object.entries(config.schedules).map(([name, { lane }]) => ({ path: ["schedules", name, "lane"], lane })),
+  ];
+  return places.flatMap(({ path, lane }) => (lane === undefined ? [] : { path, lane }));
 }

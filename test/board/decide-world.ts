@@ -44,6 +44,7 @@ export class World {
   now = Date.UTC(2026, 0, 1);
   card = newCard(ID, this.now);
   run = null;
+  config = config;
   /** What its lanes report. */
   report = {};
   pulls = [];
@@ -127,7 +128,7 @@ export class World {
   }
 
   decision(errors) {
-    return decide(this.facts(), config, this.now, errors);
+    return decide(this.facts(), this.config, this.now, errors);
   }
 
   /** Reads, decides and stores. */
@@ -164,7 +165,7 @@ export class World {
   admit() {
     this.reconcile();
     const admitted = { runId: `run${++this.#serial}`, lanes: this.card.queue?.lanes, earlierRuns: [] };
-    const started = this.run === null && startRun(this.facts(), admitted, config, this.now);
+    const started = this.run === null && startRun(this.facts(), admitted, this.config, this.now);
     if (!started) return;
     Object.assign(this, started);
     this.started.push(started.run);

@@ -1,9 +1,10 @@
-import { mkdirSync, mkdtempSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pino } from "pino";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { examineServer } from "../../src/cli/doctor-server.ts";
+import { RESTART_KEYS } from "../../src/config/changes.ts";
 import { loadOperatorConfig } from "../../src/config/load.ts";
 import { loadVariables } from "../../src/config/variables.ts";
 import { listSettingsNotices } from "../../src/reports/settings.ts";
@@ -51,6 +52,11 @@ function follow({ isFollowed = true } = {}) {
   wait();
   return { dir, file, given, live, config: live.config, logged, changes, secrets, mount, wait, save, notices };
 }
+
+it("the manual lists the keys that need a restart", () => {
+  const [, list] = /These keys need a restart[^:]*:(.*?)\.\s/s.exec(readFileSync("docs/configuration.md", "utf8"));
+  expect(list.match(/(?<=`)[\w.]+(?=`)/g)).toEqual(RESTART_KEYS);
+});
 
 describe("a running server's settings", () => {
   const CHANGED = `${START}concurrency: 9\n`;
@@ -121,7 +127,7 @@ describe("a running server's settings", () => {
     const { github } = config;
     const more = "webhooks: false\nsandbox: none\ndashboard: { port: 9 }\ngithub: { windowDivisor: 2, writeGap: 3s }\n";
     save(START.replace("./data", "./elsewhere") + more);
-    const keys = ["dataDir", "sandbox", "webhooks", "github.windowDivisor", "dashboard.port", "sweepEvery"];
+    const keys = ["dataDir", "sandbox", "webhooks", "github.windowDivisor", "dashboard.port"];
     expect(config).toEqual({ ...given.config, github: { ...given.config.github, writeGap: 3000 } });
     expect(github.writeGap).toBe(3000);
     expect(logged.at(-1).keys.toSorted()).toEqual(keys.toSorted());

@@ -10,7 +10,7 @@ export const SILENT = pino({ level: "silent" });
 
 /** What a coordinator gives the fleet: a real clone of a repository on disk, and real logs. */
 export async function createCoordinator() {
-  const world = createWorld(undefined, () => ({ workers: { port: 0 } }));
+  const world = createWorld(undefined, () => ({ workers: { port: 0 }, lanes: { script: { agent: "codex" } } }));
   await world.clones.fetch(world.repository, ["main"]);
   const logs = new RunLogs(world.dataDir, world.secrets);
   const tokensAsked: string[] = [];

@@ -30,6 +30,17 @@ describe("the command line", () => {
     });
   });
 
+  it("looks a schedule's lane up in the operator's file", async () => {
+    const cwd = folderWith({
+      "laneway.yml": "dataDir: ./data\nallowTempDataDir: true\nlanes: { codex: { agent: codex } }",
+      ".github/laneway.yml": "defaultLane: Codex\nschedules:\n  deps: { cron: '@daily', title: Update, lane: codx }",
+    });
+    expect(await laneway(["validate", ".github/laneway.yml"], { cwd })).toMatchObject({
+      exitCode: 1,
+      stderr: expect.stringMatching(/^\S+:3: schedules.deps.lane: .* no lane "codx". Did you mean "codex"\?\nIt was/),
+    });
+  });
+
   it("validates a file as the kind that its folder suggests", async () => {
     const cwd = folderWith({ ".github/laneway.yml": "setup: npm ci" });
     const [fitting, misread] = await Promise.all([

@@ -81,7 +81,7 @@ export class Stage {
     return this;
   }
 
-  /** Writes the operator's file. It takes effect at the next start. */
+  /** Writes the operator's file. The built program follows it, and otherwise it takes effect at the next start. */
   configure({ lanes = { coder: {} }, config = {} }) {
     const scripted = { agent: "command", command: ["sh", SCRIPTED_LANE, this.scripts], concurrency: 20 };
     const operator = {

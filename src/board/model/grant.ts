@@ -16,7 +16,7 @@ export function describeHidden({ hidden }: MissingGrant): string {
 
 export function describeGrant({ grant, dotenv }: MissingGrant): string {
   const variables = dotenv.length > 0 ? ` and \`${dotenv.join(" ")}\` to .env` : "";
-  return `Add \`${grant}\` to laneway.yml${variables}, then restart Laneway.`;
+  return `Add \`${grant}\` to laneway.yml${variables}.`;
 }
 
 export const refusedHostSchema = z.object({

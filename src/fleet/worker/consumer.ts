@@ -23,16 +23,14 @@ interface LaneConsumerOptions {
 export class LaneConsumer {
   readonly #options: LaneConsumerOptions;
   readonly #slots: PQueue;
-  readonly #shared: Worker;
-  readonly #own: Worker;
+  #shared: Worker;
+  #own: Worker;
   #isPaused = true;
 
   constructor(options: LaneConsumerOptions) {
-    const { lane, worker, concurrency } = options;
     this.#options = options;
-    this.#slots = new PQueue({ concurrency }).on("next", () => this.#resumeShared());
-    this.#shared = this.#consume(formatQueueName(lane), (job) => this.#runShared(job));
-    this.#own = this.#consume(formatQueueName(lane, worker), (job) => this.#run(job));
+    this.#slots = new PQueue({ concurrency: options.concurrency }).on("next", () => this.#resumeShared());
+    [this.#shared, this.#own] = this.#consumeBoth();
   }
 
   resume(): void {
@@ -41,9 +39,13 @@ export class LaneConsumer {
     this.#resumeShared();
   }
 
+  /** A full BullMQ worker sees a new limit only when a job ends. So it is replaced, and closes after its last job. */
   resize(concurrency: number): void {
-    for (const queue of [this.#slots, this.#shared, this.#own]) queue.concurrency = concurrency;
-    this.#resumeShared();
+    if (concurrency === this.#slots.concurrency) return;
+    this.#slots.concurrency = concurrency;
+    void Promise.allSettled([this.#shared.close(), this.#own.close()]);
+    [this.#shared, this.#own] = this.#consumeBoth();
+    if (!this.#isPaused) this.resume();
   }
 
   /** Takes no more jobs, and keeps the locks of those that it has. */
@@ -56,8 +58,17 @@ export class LaneConsumer {
     await Promise.all([this.#shared.close(true), this.#own.close(true)]);
   }
 
+  #consumeBoth(): [shared: Worker, own: Worker] {
+    const { lane, worker } = this.#options;
+    return [
+      this.#consume(formatQueueName(lane), (job) => this.#runShared(job)),
+      this.#consume(formatQueueName(lane, worker), (job) => this.#run(job)),
+    ];
+  }
+
   #consume(queue: string, processor: Processor): Worker {
-    const { connection, concurrency, log } = this.#options;
+    const { connection, log } = this.#options;
+    const { concurrency } = this.#slots;
     const worker = new Worker(queue, processor, { connection, concurrency, ...QUEUE_OPTIONS, autorun: false });
     return worker.on("error", (error) => log.debug({ err: error }, "A call to Redis failed"));
   }

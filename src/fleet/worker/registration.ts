@@ -82,17 +82,18 @@ export class WorkerRegistration {
     const fault = findFault();
     if (fault) throw new FaultError(fault);
     await coordinator.join(worker);
+    if (this.#isClosed) return;
+    for (const lane of worker.lanes) consumers.get(lane)?.resume();
     // The name carries the worker's lanes and grants, so it is listed anew when those change.
     const name = formatWorkerName(worker);
     const outdated = this.#listing;
-    if (this.#isClosed || outdated?.opts.name === name) return;
+    if (outdated?.opts.name === name) return;
     if (this.#problem !== null) log.info("Reached the coordinator, and taking jobs");
     this.#problem = null;
 
     const options = { connection, ...QUEUE_OPTIONS, name, skipStalledCheck: true };
     this.#listing = new Worker(WORKERS_QUEUE, async () => {}, options);
     this.#listing.on("error", (error) => log.debug({ err: error }, "A call to Redis failed"));
-    for (const lane of worker.lanes) consumers.get(lane)?.resume();
     await limitWait(this.#listing.waitUntilReady());
     if (outdated) await limitWait(outdated.close(true));
     // Now the coordinator can find this worker, and any other that took its name at the same moment.

@@ -80,7 +80,7 @@ export function describeSignIn(lane: Lane): string {
   }
   if (lane.billing === "subscription") return `Sign in with \`laneway login ${lane.name}\`.`;
   const variable = lane.agent.keyVariables.find((name) => lane.config.env.includes(name));
-  return `Put a valid key in ${variable} and restart Laneway.`;
+  return `Put a valid key in ${variable}, in .env.`;
 }
 
 function getProgramName(config: LaneConfig): string {
@@ -102,6 +102,6 @@ function findProblem({ name, config, agent, program, billing, key, servers }: Om
   if (billing === "subscription" || key !== null || agent.keyVariables.length === 0) return null;
 
   const listed = agent.keyVariables.find((variable) => config.env.includes(variable));
-  if (listed) return `The lane is billed by API key, but ${listed} is not set. Put it in .env and restart Laneway.`;
+  if (listed) return `The lane is billed by API key, but ${listed} is not set. Put it in .env.`;
   return `The lane is billed by API key, but lists no key. Add ${agent.keyVariables[0]} to lanes.${name}.env.`;
 }

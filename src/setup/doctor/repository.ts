@@ -1,8 +1,10 @@
 import type { Octokit } from "@octokit/rest";
 import { COLUMNS, sameName } from "../../board/model/column.ts";
+import { findLaneName } from "../../board/model/lanes.ts";
 import type { OperatorConfig } from "../../config/operator.ts";
 import { parseRepositoryConfig } from "../../config/parse.ts";
 import { DEFAULT_REPOSITORY_CONFIG, REPOSITORY_CONFIG_PATH, type RepositoryConfig } from "../../config/repository.ts";
+import { listLaneReferences } from "../../config/repository-rules.ts";
 import { suggestion } from "../../config/suggest.ts";
 import { orNull } from "../clients.ts";
 import type { Host } from "../ports.ts";
@@ -25,10 +27,9 @@ export async function readConfigText({ client, where }: Pick<Subject, "client" |
   return file !== undefined && "content" in file ? Buffer.from(file.content, "base64").toString() : null;
 }
 
-function lanesVerdict(settings: RepositoryConfig, { lanes }: OperatorConfig): Verdict {
-  const known = Object.entries(lanes).flatMap(([name, lane]) => [name, ...lane.aliases]);
-  const named = [settings.defaultLane, settings.reviewLane, ...settings.routes.map((route) => route.lane)];
-  const unknown = named.find((name) => name !== undefined && !known.includes(name));
+function lanesVerdict(settings: RepositoryConfig, config: OperatorConfig): Verdict {
+  const known = Object.entries(config.lanes).flatMap(([name, lane]) => [name, ...lane.aliases]);
+  const unknown = listLaneReferences(settings).find(({ lane }) => findLaneName(config, lane) === null)?.lane;
   if (unknown === undefined) return ok("It is valid.");
   const fix = known.length === 0 ? "Add the lane to laneway.yml." : suggestion(unknown, known);
   return failed(`It names the lane "${unknown}", which laneway.yml does not have.`, fix);

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
@@ -85,6 +85,25 @@ test("workers share a lane's jobs within their concurrency, and Redis learns not
   expect(site.starts().sort()).toEqual([1, 2, 3, 4, 5]);
   expect(commands.join("\n")).toContain('{"jobId":"job-5"}');
   expect(commands.join("\n")).not.toMatch(new RegExp(`${TOKEN}|ghs_|acme|the-text-of-the-task`));
+});
+
+test("a worker follows changes to its own file, and finishes the step of a lane that is removed", async () => {
+  const site = await startSite();
+  const worker = await site.worker("first", 1);
+  const file = join(worker.dataDir, "../laneway.yml");
+  const edit = (from, to) => writeFileSync(file, readFileSync(file, "utf8").replace(from, to));
+  const steps = [site.run(site.atGate), site.run(site.atGate)];
+  await eventually(() => expect(site.starts()).toHaveLength(1));
+  edit("concurrency: 1", "concurrency: 2");
+  await eventually(() => expect(site.starts()).toHaveLength(2));
+
+  edit("script:", "renamed:");
+  await eventually(() => expect(site.fleet.workers()).toMatchObject([{ lanes: ["renamed"] }]));
+  site.openGate();
+  for (const { result } of [...steps, site.run("true", { lane: "renamed" })])
+    expect((await result).ending).toBe("completed");
+  // The coordinator's file lacks this lane too, so nothing will ever take the step.
+  expect((await site.run("true", { lane: "gone" }).result).ending).toBe("misconfigured");
 });
 
 test("a stop ends a running step with its work, and a queued one without starting it", async () => {

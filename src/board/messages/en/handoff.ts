@@ -66,9 +66,9 @@ export const handoff = {
   checksFail: (names: string[], draft: boolean | null): Markdown =>
     md`**Checks fail: ${codes(names)}.**${draft !== null && (draft ? " The pull request is a draft until they pass." : " This repository has no draft pull requests, so take care not to merge it yet.")}`,
   missingGrant: (check: string, { hidden, grant, dotenv }: MissingGrant): Markdown =>
-    md`**The sandbox hides ${codes(hidden)} from the check ${code(check)}.** Add ${code(grant)} to the operator's \`laneway.yml\`${dotenv.length > 0 && md` and ${codes(dotenv)} to \`.env\``}, then restart Laneway.`,
+    md`**The sandbox hides ${codes(hidden)} from the check ${code(check)}.** Add ${code(grant)} to the operator's \`laneway.yml\`${dotenv.length > 0 && md` and ${codes(dotenv)} to \`.env\``}. The next run will have it.`,
   refusedHosts: (number: number): string => `The allow-list refused ${number === 1 ? "1 host" : `${number} hosts`}.`,
-  grantHosts: md`To grant one that you trust, add its line to the operator's \`laneway.yml\`, then restart Laneway.`,
+  grantHosts: md`To grant one that you trust, add its line to the operator's \`laneway.yml\`. The next run will have it.`,
   flag: ({ kind, count: number }: Flag, paths: Markdown): Markdown => {
     if (kind === "protected-paths") return md`**Changes protected paths:** ${paths}`;
     if (kind === "untouched-conflict") {

@@ -43,9 +43,9 @@ export const handoff: Catalogue["handoff"] = {
   checksFail: (names, draft) =>
     md`**检查未通过：${codes(names, "、")}。**${draft !== null && (draft ? " 在检查通过之前，此拉取请求保持为草稿。" : " 此仓库不支持草稿拉取请求，请注意暂时不要合并。")}`,
   missingGrant: (check, { hidden, grant, dotenv }) =>
-    md`**沙箱对检查 ${code(check)} 隐藏了 ${codes(hidden, "、")}。** 请在运维人员的 \`laneway.yml\` 中加入 ${code(grant)}${dotenv.length > 0 && md`，并在 \`.env\` 中加入 ${codes(dotenv, "、")}`}，然后重启 Laneway。`,
+    md`**沙箱对检查 ${code(check)} 隐藏了 ${codes(hidden, "、")}。** 请在运维人员的 \`laneway.yml\` 中加入 ${code(grant)}${dotenv.length > 0 && md`，并在 \`.env\` 中加入 ${codes(dotenv, "、")}`}，下次运行即生效。`,
   refusedHosts: (number) => `允许列表拒绝了 ${number} 个主机。`,
-  grantHosts: md`如需放行你信任的主机，请把对应的一行加入运维人员的 \`laneway.yml\`，然后重启 Laneway。`,
+  grantHosts: md`如需放行你信任的主机，请把对应的一行加入运维人员的 \`laneway.yml\`，下次运行即生效。`,
   flag: ({ kind, count }, paths) => {
     if (kind === "protected-paths") return md`**修改了受保护的路径：** ${paths}`;
     if (kind === "untouched-conflict") {
