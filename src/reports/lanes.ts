@@ -3,7 +3,6 @@ import { type Cap, findReachedCap } from "../board/model/usage.ts";
 import type { AgentName, OperatorConfig } from "../config/operator.ts";
 import type { Store } from "../store/index.ts";
 import { DAY_MS, formatDollars, formatNumber, formatRelative, formatSeconds } from "./figures.ts";
-import { listSettingsNotices } from "./settings.ts";
 
 export interface LaneLoad {
   name: string;
@@ -78,12 +77,11 @@ export function findSpentBudget(store: Store, { budgets }: OperatorConfig, now: 
   return cap && { cap, spent: spent[cap], limit: budgets.day[cap], until: now - (now % DAY_MS) + DAY_MS };
 }
 
-/** A sentence for each thing that may hold work back: settings that have not applied, pauses, and the day's budget. */
+/** A sentence for each thing that keeps lanes from starting work: the pauses, and the day's budget. */
 export function describeHolds(store: Store, config: OperatorConfig, now: number): string[] {
   const budget = findSpentBudget(store, config, now);
   const pauses = activePauses(store, now).map((pause) => describePause(pause, now));
-  const settings = listSettingsNotices(config.dataDir).map(({ why, next }) => `${why} ${next}`);
-  return [...settings, ...pauses, ...(budget ? [describeSpentBudget(budget, now)] : [])];
+  return budget ? [...pauses, describeSpentBudget(budget, now)] : pauses;
 }
 
 function describeSpentBudget({ cap, spent, limit, until }: SpentBudget, now: number): string {

@@ -4,6 +4,7 @@ import type { OperatorConfig } from "../config/operator.ts";
 import type { Store } from "../store/index.ts";
 import { describeHolds } from "./lanes.ts";
 import { listProblems } from "./problems.ts";
+import { listSettingsNotices } from "./settings.ts";
 
 /** An archived repository can have one for each card, and each card's page has its own. */
 const MOST_PROBLEMS = 3;
@@ -16,7 +17,14 @@ export function listNotices(store: Store, config: OperatorConfig, now: number): 
     .map((repository) => `${repository.fullName} has an invalid config: ${repository.configProblem}`);
   const skew = describeSkew(clock.skew());
   const wrongClock = skew === null ? [] : [`${skew} ${CLOCK_FIX}`];
-  return [...describeHolds(store, config, now), ...wrongClock, ...brokenConfigs, ...describeProblems(store)];
+  const settings = listSettingsNotices(config.dataDir).map(({ why, next }) => `${why} ${next}`);
+  return [
+    ...settings,
+    ...describeHolds(store, config, now),
+    ...wrongClock,
+    ...brokenConfigs,
+    ...describeProblems(store),
+  ];
 }
 
 function describeProblems(store: Store): string[] {

@@ -1,7 +1,6 @@
 import { type RunningSettings, readRunningSettings } from "../config/running.ts";
 
 export interface SettingsNotice {
-  kind: "invalid" | "needs-restart";
   why: string;
   next: string;
 }
@@ -16,11 +15,11 @@ export function describeUnapplied({ problem, awaitingRestart }: RunningSettings)
   const notices: SettingsNotice[] = [];
   if (problem !== null) {
     const why = `Laneway is keeping its old settings, because the new ones are invalid. ${problem}`;
-    notices.push({ kind: "invalid", why, next: "The file applies as soon as you save a valid one." });
+    notices.push({ why, next: "The file applies as soon as you save a valid one." });
   }
   if (awaitingRestart.length > 0) {
     const why = `These settings have changed, and need a restart: ${awaitingRestart.join(", ")}.`;
-    notices.push({ kind: "needs-restart", why, next: "Restart Laneway, or change them back." });
+    notices.push({ why, next: "Restart Laneway, or change them back." });
   }
   return notices;
 }
