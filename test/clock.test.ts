@@ -1,6 +1,7 @@
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { Clock } from "../src/clock.ts";
 import { ClockKeeper } from "../src/clock-keeper.ts";
+import { findServerTime } from "../src/store/saved-clock.ts";
 import { fakeSleep } from "./support/sleep.ts";
 
 const MINUTE = 60_000;
@@ -81,4 +82,14 @@ test("sleep moves the date on with no word from GitHub, and counts on no stopwat
   expect(Math.abs(clock.now() - Date.now())).toBeLessThan(2000);
   expect(elapsed()).toBe(1000);
   expect(lines).toEqual(["This machine slept for 8 hours. No time limit or budget counts that."]);
+});
+
+test("a command takes the server's time for as long as the saved one can still be true", () => {
+  const saved = { at: TRUE_TIME, skew: YEAR, apiUrl: "" };
+  jump(YEAR + MINUTE);
+  expect(findServerTime(saved)).toBe(TRUE_TIME + MINUTE);
+  jump(5 * MINUTE);
+  expect(findServerTime(saved)).toBeNull();
+  jump(-YEAR);
+  expect(findServerTime(saved)).toBeNull();
 });

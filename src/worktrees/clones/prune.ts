@@ -31,7 +31,8 @@ export async function separateUnreferenced(clone: Clone): Promise<void> {
  * exists, and git spares those. Only a fetch builds on objects without dating them, so it is locked out.
  */
 export async function deleteUnused(clone: Clone, listInUse: () => Promise<string[]>): Promise<void> {
-  const cutoff = Math.floor(clock.machine() / 1000);
+  // A fast clock may be put right before this is done.
+  const cutoff = Math.floor(clock.earliest() / 1000);
   await sleep(1000 - (clock.machine() % 1000) + FILE_CLOCK_LAG_MS, null, { signal: clone.signal });
   await clone.awaitPresentWork();
   const inUse = (await resolve(clone.git, [...new Set(await listInUse())])).filter((id) => id !== null);

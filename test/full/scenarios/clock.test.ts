@@ -53,5 +53,7 @@ test("a card is run once, measured truly and kept until its date, however the ma
   expect(gc.all).toContain("stays: kept until");
   for (const { all } of [gc, doctor]) expect(all).toContain("This machine's clock is 730 days ahead of GitHub's");
   expect(doctor.all).toContain("Repositories served: 1");
+  stage.github.setFaults({ offline: true });
+  expect((await stage.cli("gc")).stderr).toContain("GitHub did not confirm the date, so only what was due");
   expect(existsSync(card.calls()[0].env.LANEWAY_WORKSPACE)).toBe(true);
 });
