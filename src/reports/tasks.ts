@@ -79,7 +79,7 @@ export async function readWork(store: Store, since: number, repositoryId?: numbe
   const work: PeriodWork = { tasks: [], runs: [] };
   for await (const id of inSlices(store.runs.cardsSince(since))) {
     if (repositoryId !== undefined && id.repositoryId !== repositoryId) continue;
-    const [card, runs] = [store.cards.get(id), store.runs.forCard(id).map(toTaskRun)];
+    const [card, runs] = [store.cards.get(id), store.runs.forCardWithoutSteps(id).map(toTaskRun)];
     work.runs.push(...runs.filter(({ startedAt }) => startedAt >= since));
     if (card && !isExternal(card)) work.tasks.push(...listTasks(card, runs, since));
   }

@@ -112,6 +112,12 @@ export class RunStore {
     );
   }
 
+  /** As `forCard`, for reading thousands: the steps, which are most of a record, are left out. Never save these. */
+  forCardWithoutSteps(id: CardId): Run[] {
+    const query = `SELECT json_set(json, '$.steps', json_array()) FROM runs WHERE ${THIS_CARD} ORDER BY started_at, rowid`;
+    return this.#sql.records(runSchema, query, id);
+  }
+
   /** Of the runs that started since then. */
   idsSince(time: number): string[] {
     return this.#sql.records(z.string(), "SELECT json_quote(id) FROM runs WHERE started_at >= ?", time);

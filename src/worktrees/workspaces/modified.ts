@@ -44,17 +44,21 @@ export async function findModifiedFiles(
     const found: RawPath[][] = [];
     for (let at = 0; at < paths.length; at += BATCH) {
       const roots = paths.slice(at, at + BATCH).map((path) => `./${toText(path).replace(/\/$/, "")}`);
-      // It fails over a folder that it may not read, but still lists the rest.
-      const { stdout } = await execa("find", [...roots, ...test], {
-        cwd: folder,
-        env: { PATH: listProgramFolders().join(":") },
-        extendEnv: false,
-        encoding: "buffer",
-        cancelSignal: clone.signal,
-        reject: false,
-      });
-      found.push(splitFields(Buffer.from(stdout ?? [])));
+      found.push(await runFind(folder, [...roots, ...test], clone.signal));
     }
-    return found.flat().map((path) => path.slice("./".length));
+    return found.flat();
   });
+}
+
+/** The paths that `find` prints, from roots that start with a dot. Past a folder that it may not read, it lists the rest. */
+export async function runFind(folder: string, args: string[], signal: AbortSignal | undefined): Promise<RawPath[]> {
+  const { stdout } = await execa("find", args, {
+    cwd: folder,
+    env: { PATH: listProgramFolders().join(":") },
+    extendEnv: false,
+    encoding: "buffer",
+    cancelSignal: signal,
+    reject: false,
+  });
+  return splitFields(Buffer.from(stdout ?? [])).map((path) => path.slice("./".length));
 }

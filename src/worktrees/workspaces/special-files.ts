@@ -1,9 +1,10 @@
-import { readdir, realpath, rm, stat } from "node:fs/promises";
+import { realpath, rm, stat } from "node:fs/promises";
 import { devNull } from "node:os";
-import { dirname, posix } from "node:path";
+import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { entryAt, onDisk, type RawPath } from "../git/paths.ts";
+import { entryAt, onDisk } from "../git/paths.ts";
 import { locateCheckout } from "./checkout.ts";
+import { runFind } from "./modified.ts";
 import type { WorkspacePaths } from "./record.ts";
 import { makeWritable } from "./remove.ts";
 
@@ -41,17 +42,11 @@ async function watch(paths: WorkspacePaths, restart: AbortController, signal: Ab
 }
 
 async function findSpecialFiles(root: string, signal: AbortSignal): Promise<Buffer[]> {
-  const folders: RawPath[] = (await entryAt(root))?.isDirectory() ? [""] : [];
+  if (!(await entryAt(root))?.isDirectory()) return [];
   const special: Buffer[] = [];
-  for (const folder of folders) {
-    if (signal.aborted) break;
-    const entries = await readdir(onDisk(root, folder), { withFileTypes: true, encoding: "latin1" }).catch(() => []);
-    for (const entry of entries.filter((candidate) => !candidate.isFile())) {
-      const path = posix.join(folder, entry.name);
-      const file = onDisk(root, path);
-      if (entry.isDirectory()) folders.push(path);
-      else if (OPENED_BY_GIT.test(path) && (await isSpecial(file))) special.push(file);
-    }
+  for (const path of await runFind(root, [".", "!", "-type", "f", "!", "-type", "d", "-print0"], signal)) {
+    const file = onDisk(root, path);
+    if (OPENED_BY_GIT.test(path) && (await isSpecial(file))) special.push(file);
   }
   return special;
 }
