@@ -1,8 +1,10 @@
+import { execFileSync } from "node:child_process";
 import { chmodSync, existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { UNKNOWN_USAGE } from "../../../src/board/model/usage.ts";
+import { pruneConversations } from "../../../src/lanes/agents/conversations.ts";
 import { describeLane, tryLane } from "../../../src/lanes/index.ts";
 import { createWorld } from "../../lanes/world.ts";
 import { type Files, write } from "../../worktrees/world.ts";
@@ -102,7 +104,7 @@ describe.each(CLI_NAMES)("the real %s", (agent) => {
     expect(existsSync(join(world.config.dataDir, "homes", "worker"))).toBe(false);
   });
 
-  test("resumes its conversation and counts each run once, or starts afresh if it is unknown", async () => {
+  test("resumes its conversation and counts each run once, or starts afresh if it was pruned", async () => {
     const world = await createLane(agent, () => ({ say: "Noted." }));
     const first = await world.run({ task: "Remember the walrus." });
     world.model.script = inTurns(({ resultPath }) => [
@@ -115,7 +117,12 @@ describe.each(CLI_NAMES)("the real %s", (agent) => {
     expect(world.changed(second.checkpoint)).toEqual(["resumed.txt"]);
     expect(world.model.requests.at(-1)?.body).toContain("walrus");
 
-    const id = agent === "opencode" ? "ses_0000000000000000000000000" : "00000000-0000-4000-8000-000000000000";
+    // The first look starts the period. OpenCode's conversations are never pruned, so it is given one that it never had.
+    await pruneConversations(world.config);
+    const old = ["homes", "conversations.since", "-type", "f", "-exec", "touch", "-t", "202001010000", "{}", "+"];
+    execFileSync("find", old, { cwd: world.config.dataDir });
+    await pruneConversations(world.config);
+    const id = agent === "opencode" ? "ses_0000000000000000000000000" : second.conversation.id;
     world.model.script = () => ({ say: "Noted." });
     const third = await world.run({ task: "Again.", resume: { id, reported: UNKNOWN_USAGE } });
     expect(third, world.log()).toMatchObject({ ending: "completed", usage: tokensOf(1) });
