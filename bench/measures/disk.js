@@ -43,7 +43,6 @@ export async function disk(rig) {
       target: `at most ${MOST_GROWTH_MB} MB`,
       met: growth <= MOST_GROWTH_MB,
     },
-    { name: "The difference for each card", value: (growth * 1000) / (MANY - FEW), unit: "kB" },
   ];
 }
 

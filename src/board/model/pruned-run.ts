@@ -2,9 +2,11 @@ import { NO_DESCRIPTION } from "./description.ts";
 import type { RunInputs } from "./inputs.ts";
 import type { JobResult } from "./job.ts";
 import type { Conclusion, Run } from "./run.ts";
-import type { Step } from "./step.ts";
+import type { Step, StepKind } from "./step.ts";
 
 const KEPT_FILES = 100;
+/** What these steps gave is in the handoff, and no timeline shows them unless they failed. */
+const MINOR_STEPS: StepKind[] = ["commit", "diff", "patch", "overlaps"];
 
 /**
  * An ended run without its long texts: what the lane was told, and what programs printed. Its steps keep their times,
@@ -15,7 +17,7 @@ export function pruneRun(run: Run, now: number): Run {
   return {
     ...run,
     inputs: pruneInputs(inputs),
-    steps: steps.map(pruneStep),
+    steps: steps.filter(({ kind, error }) => error || !MINOR_STEPS.includes(kind)).map(pruneStep),
     progress: {},
     conclusion: conclusion && pruneConclusion(conclusion),
     prunedAt: now,
@@ -47,12 +49,6 @@ function pruneStep(step: Step): Step {
       const input = { ...job, work: work.kind === "agent" ? { ...work, task: "", repeated: undefined } : work };
       return { ...step, input, result: step.result && pruneResult(step.result) };
     }
-    case "commit":
-      return { ...step, input: { ...step.input, message: "" } };
-    case "diff":
-      return { ...step, result: step.result && [] };
-    case "patch":
-      return { ...step, result: step.result && "" };
     case "pull-request":
       return { ...step, input: { ...step.input, body: "" } };
     default:

@@ -10,7 +10,7 @@ import type { Clone } from "./clone.ts";
 import { readReleasedBytes, writeReleasedBytes } from "./release.ts";
 
 /** Pruning rewrites the whole clone, so it waits until it may free this much, and this share of what is packed. */
-const LEAST_BYTES = 2 * 1024 * 1024;
+const LEAST_BYTES = 1024 * 1024;
 const LEAST_SHARE = 0.05;
 
 export async function isWorthPruning(clone: Clone): Promise<boolean> {
