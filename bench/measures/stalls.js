@@ -13,7 +13,7 @@ const COMMENTS = 20;
 const COMMENT_CHARACTERS = 64_000;
 const UNKNOWN_KEYS = 13_000;
 /** Each of these has to look at every card or run. */
-const SEARCHES = ["lane=gone", "q=no+such+words", "outcome=stopped", "q=e&lane=codex&outcome=changed&page=999"];
+const SEARCHES = ["lane=gone", `q=${"e+".repeat(99)}`, "outcome=stopped", "q=e&lane=codex&outcome=changed&page=999"];
 
 const LONGEST_HOLD_MS = 250;
 const CARD_TOTAL_MS = 10_000;

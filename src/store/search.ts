@@ -23,6 +23,9 @@ export type RunSearch = Filter & { issue?: number; since?: number; live?: true }
 
 type Conditions<Search> = Record<keyof Search, string>;
 
+/** Each word is tried on every row. This many pick out a title, so later ones are ignored. */
+const MOST_WORDS = 8;
+
 // Both indexes hold every column that is named below, so a search reads no record.
 const CARDS = "cards INDEXED BY cards_for_search";
 const RUNS = "runs INDEXED BY runs_for_search";
@@ -101,7 +104,8 @@ function where<Search>(conditions: Conditions<Search>, search: Search): string {
 }
 
 function bind(search: Filter): object {
-  return { lane: null, ...search, patterns: JSON.stringify(search.text?.split(/\s+/).map(toPattern) ?? []) };
+  const words = search.text?.split(/\s+/, MOST_WORDS) ?? [];
+  return { lane: null, ...search, patterns: JSON.stringify(words.map(toPattern)) };
 }
 
 /** A number matches only whole. LIKE would ignore the case of ASCII letters alone, so each letter lists both of its own. */

@@ -74,6 +74,7 @@ it("finds cards and runs by number, words, repository, lane and outcome", () => 
     [{ q: "https://github.com/acme/shop/pull/201/files" }, [1]],
     [{ q: "total  CART" }, [1]],
     [{ q: "üBER [50%]" }, [30]],
+    [{ q: "the cart total ignores quantities the cart total ninth" }, [1]],
     [{ q: "*" }, [30]],
     [{ q: "' OR 1 --" }, []],
     [{ q: "run-2" }, [2]],
