@@ -19,6 +19,7 @@ function follow({ isFollowed = true } = {}) {
   const dir = mkdtempSync(join(tmpdir(), "laneway-reload-"));
   const file = join(dir, "laneway.yml");
   vi.stubEnv("XDG_STATE_HOME", join(dir, "state"));
+  vi.stubEnv("XDG_DATA_HOME", "/var/lib");
   vi.useFakeTimers({ toFake: ["setInterval", "clearInterval"] });
 
   function mount(version, text) {
