@@ -151,7 +151,7 @@ describe("the dashboard's pages", () => {
   it("say why a diff cannot be shown, and keep the rest of the card", async () => {
     const board = sampleBoard();
     board.run(board.merged(1), { handoff: { baseSha: "a".repeat(40), headSha: "b".repeat(40) } });
-    expect(await (await serve(board)).text("/cards/1/1?view=diff")).toMatch(/was merged.*The diff could not be read/s);
+    expect(await (await serve(board)).text("/cards/1/1?view=diff")).toMatch(/was merged.*The diff is on GitHub/s);
   });
 
   it("show load, pauses, workers and the API budget, as the metrics do", async () => {
