@@ -53,6 +53,7 @@ export function createInitCommand(): Command {
     .addOption(new Option("--billing <mode>", "how the agents are paid for").choices(["subscription", "api-key"]))
     .option("--no-sandbox", "run lanes without a sandbox")
     .option("--data-dir <dir>", "where clones, workspaces, logs and the store are kept")
+    .option("--allow-temp-data-dir", "accept a data folder that the system may empty, for a trial")
     .option("--api-url <url>", "for Enterprise Server, https://HOST/api/v3", parseWebAddress)
     .option(
       "--port <number>",

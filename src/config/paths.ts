@@ -10,7 +10,7 @@ export function resolvePath(folder: string, path: string): string {
   return /^~(\/|$)/.test(path) ? join(homedir(), path.slice(1)) : resolve(folder, path);
 }
 
-export function resolveDataDir(folder: string, file: OperatorFile): string {
+export function resolveDataDir(folder: string, file: Pick<OperatorFile, "dataDir">): string {
   return resolvePath(folder, file.dataDir ?? envPaths("laneway", { suffix: "" }).data);
 }
 

@@ -12,10 +12,15 @@ const repositoryReply = z.object({
   default_branch: z.string(),
 });
 
+export function describeMissingInstallation(fullName: string): string {
+  const limit = `A private App installs only on the account that owns it, so that must be ${splitName(fullName).owner}.`;
+  return `The App is not installed on ${fullName}. Check the name, or install the App there. ${limit}`;
+}
+
 export async function findInstallation({ app }: Connection, fullName: string): Promise<number> {
   const { owner, name: repo } = splitName(fullName);
   const reply = await unlessRefused(app.rest("GET /repos/{owner}/{repo}/installation", { owner, repo }), 404);
-  if (!reply) throw new Error(`The App is not installed on ${fullName}. Check the name, or install the App there.`);
+  if (!reply) throw new Error(describeMissingInstallation(fullName));
   if (isRedirect(reply)) throw new Error(`${fullName} has been renamed. Use its new name.`);
   return parse(z.object({ id: z.int() }), reply.data).id;
 }

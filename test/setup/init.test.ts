@@ -179,6 +179,19 @@ describe("laneway init", () => {
     expect(loadOperatorConfig(config)).toMatchObject({ webhooks: false, dataDir: "/home/operator/lanes" });
   });
 
+  it("takes a data folder in a temp folder only with the flag that its refusal names", async () => {
+    const dataDir = folderWith();
+    await expect(startInit({ flags: { dataDir } }).finished).rejects.toThrow(
+      /^The data folder .*--allow-temp-data-dir/,
+    );
+    const { config, output } = await completeInit({
+      flags: { dataDir, allowTempDataDir: true },
+      machine: { findAgents: () => [] },
+    });
+    expect(loadOperatorConfig(config).dataDir).toBe(dataDir);
+    expect(output).toMatch(/1\. Add a lane to .* or any program/);
+  });
+
   it("says what to do about a name or a key that GitHub would not take", async () => {
     await expect(startInit({ flags: { name: "x".repeat(35) } }).finished).rejects.toThrow("--name: Use from 1 to 34");
 

@@ -26,6 +26,7 @@ export interface InitFlags {
   billing?: Billing;
   sandbox: boolean;
   dataDir?: string;
+  allowTempDataDir?: boolean;
   apiUrl?: string;
   port: number;
 }

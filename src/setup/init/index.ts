@@ -10,7 +10,7 @@ import {
 } from "../../config/environment.ts";
 import { ConfigError, loadOperatorConfig, parseOperatorConfig } from "../../config/load.ts";
 import type { OperatorConfig } from "../../config/operator.ts";
-import { resolvePath } from "../../config/paths.ts";
+import { isTemporary, resolveDataDir, resolvePath } from "../../config/paths.ts";
 import { messageOf } from "../../errors.ts";
 import { appClient, explainRefusal } from "../clients.ts";
 import type { Machine } from "../ports.ts";
@@ -75,16 +75,27 @@ async function tryLanes(starter: Starter, { flags, machine, dialogue, variables 
   return tried;
 }
 
+/** The file's own check would name a line of a file that is not written yet, so this one names the flags. */
+function chooseDataDir(flags: InitFlags): Pick<Starter, "dataDir" | "allowTempDataDir"> {
+  const dataDir = flags.dataDir === undefined ? undefined : resolvePath(".", flags.dataDir);
+  const folder = resolveDataDir(".", { dataDir });
+  if (isTemporary(folder) && !flags.allowTempDataDir) {
+    const fix = "Choose a permanent folder with --data-dir, or accept the risk with --allow-temp-data-dir.";
+    throw new ConfigError(`The data folder ${folder} is in a temp folder, which the system may empty. ${fix}`);
+  }
+  return { dataDir, allowTempDataDir: flags.allowTempDataDir };
+}
+
 async function writeConfig(webhooks: boolean, setting: Setting): Promise<void> {
   const { flags, machine, dialogue } = setting;
+  const storage = chooseDataDir(flags);
   const agents = await machine.findAgents(setting.variables);
   const names = agents.map(({ agent }) => agent).join(", ");
   dialogue.say(agents.length === 0 ? "No agent CLI is on the PATH." : `Agent CLIs: ${names}.`);
   const billing = agents.length === 0 ? "subscription" : await askBilling(flags, dialogue);
 
   const lanes = agents.map((agent) => ({ ...agent, billing }));
-  const dataDir = flags.dataDir === undefined ? undefined : resolvePath(".", flags.dataDir);
-  const starter: Starter = { lanes, webhooks, dataDir, sandbox: flags.sandbox };
+  const starter: Starter = { ...storage, lanes, webhooks, sandbox: flags.sandbox };
   const draft = parseOperatorConfig(starterConfig(starter), flags.config);
   const sandbox = flags.sandbox && (await chooseSandbox(draft, setting));
   starter.egress = sandbox ? await chooseEgress(draft, setting) : "open";
@@ -137,7 +148,7 @@ function planNextSteps(repository: string, { flags, variables }: Setting): strin
   const lanes = Object.entries(loadOperatorConfig(flags.config).lanes);
   const option = resolve(flags.config) === resolve("laneway.yml") ? "" : ` --config ${flags.config}`;
   const steps = [
-    ...(lanes.length === 0 ? [`Install an agent CLI or fix its sandbox, and add its lane to ${flags.config}`] : []),
+    ...(lanes.length === 0 ? [`Add a lane to ${flags.config}: an agent CLI that runs here, or any program`] : []),
     ...lanes.flatMap(([name, lane]) => (lane.billing === "subscription" ? `laneway login ${name}${option}` : [])),
     ...lanes.flatMap(([, lane]) =>
       lane.env.filter((name) => !(name in variables)).map((name) => `Put ${name} in .env`),

@@ -19,6 +19,7 @@ export interface Starter {
   egress?: OperatorConfig["egress"];
   webhooks: boolean;
   dataDir?: string;
+  allowTempDataDir?: boolean;
 }
 
 export function nameLane(agent: AgentName): string {
@@ -34,13 +35,14 @@ function laneLines({ agent, billing, keyVariable, problem }: StarterLane): strin
 }
 
 /** A first `laneway.yml`: what was chosen, and the few keys that people change next. */
-export function starterConfig({ lanes, sandbox, egress = "open", webhooks, dataDir }: Starter): string {
+export function starterConfig(starter: Starter): string {
+  const { lanes, sandbox, egress = "open", webhooks, dataDir, allowTempDataDir } = starter;
   const folder = dataDir === undefined ? "# dataDir: ./data" : `dataDir: ${JSON.stringify(dataDir)}`;
   return `# yaml-language-server: $schema=${SCHEMA_FILE}
 # docs/configuration.md has every key. Relative paths start at this file.
 
 # Clones, workspaces, logs and the store. By default they go in the per-user data folder.
-${folder}
+${folder}${allowTempDataDir ? "\nallowTempDataDir: true" : ""}
 
 # With false, Laneway polls GitHub and needs no public address.
 webhooks: ${webhooks}

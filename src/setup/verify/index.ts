@@ -5,6 +5,7 @@ import type { OperatorConfig } from "../../config/operator.ts";
 import { parseRepositoryConfig } from "../../config/parse.ts";
 import type { RepositoryConfig } from "../../config/repository.ts";
 import { messageOf } from "../../errors.ts";
+import { describeMissingInstallation } from "../../github/find-repository.ts";
 import { redactAll, Secrets } from "../../secrets.ts";
 import { appClient, explainRefusal, orNull } from "../clients.ts";
 import { readConfigText } from "../doctor/repository.ts";
@@ -68,8 +69,7 @@ async function openScratch({ config, environment, repository, signal }: VerifyRe
     throw new Error(`${message}\n${fix}`, { cause });
   });
   const installation = (await orNull(app.apps.getRepoInstallation({ owner, repo }), [404]))?.data;
-  if (!installation)
-    throw new Error(`The App is not installed on ${repository}. Check the name, or install the App there.`);
+  if (!installation) throw new Error(describeMissingInstallation(repository));
   const secrets = new Secrets();
   for (const secret of [environment.privateKey, environment.webhookSecret, environment.projectsToken])
     secrets.add(secret ?? "");
