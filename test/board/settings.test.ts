@@ -82,6 +82,18 @@ test("a failed set-up is tried once for each change to its own repository's gran
   expect([world.card.column, world.started.length]).toEqual(["blocked", 2]);
 });
 
+test("new grants start no rework in place of a repair whose set-up failed", () => {
+  const world = working();
+  world.finish("completed");
+  world.settle();
+  world.openPull.ci = [{ id: 1, name: "test", source: "actions", state: "failed", summary: "" }];
+  world.admit();
+  expect(world.run.inputs.request.purpose).toBe("repair-ci");
+  world.finish("setup-failed");
+  change(world, { repositories: { "acme/shop": { hosts: ["pypi.org"] } } });
+  expect(world.card).toMatchObject({ column: "blocked", reason: { code: "setupFailed" } });
+});
+
 test("a run that waits for a removed lane blocks its card until the lane is back", () => {
   const world = working();
   const { lanes } = world.config;

@@ -2,6 +2,7 @@ import { choosePurpose } from "../commands/request.ts";
 import { awaitsPublishing } from "../commands/start.ts";
 import { activeRun, type DecisionContext } from "../decision/context.ts";
 import { makeIdle } from "../decision/transitions.ts";
+import { openPullRequestNumber } from "../model/card.ts";
 import { findRemovedLane, laneNames } from "../model/lanes.ts";
 import { because } from "../model/reason.ts";
 import { newRequest } from "../model/request.ts";
@@ -41,6 +42,8 @@ export function retryWithNewTerms(context: DecisionContext): void {
   const isRegranted = reason?.code === "setupFailed" && readTerms(config, repository.fullName).grants !== terms.grants;
   if (!isRaised && !isRegranted) return;
   const request = awaitsPublishing(card) ? newRequest("publish", now) : unfinishedRequest;
+  // Laneway began that run by itself, as a repair. A rework in its place would be one that nobody has asked for.
+  if (!request && openPullRequestNumber(card) !== null) return;
   card.state = queued(card.state, request ?? newRequest(choosePurpose(card), now));
   card.revision += 1;
 }
