@@ -24,9 +24,13 @@ const recordSchema = z.object({
 export type RunningSettings = z.infer<typeof recordSchema>;
 
 /** A file that is invalid, or names another data folder, does not lead to the record. A copy is then kept here. */
+export function getCopiesFolder(): string {
+  return envPaths("laneway", { suffix: "" }).log;
+}
+
 function locateCopy(file: string): string {
   const name = createHash("sha256").update(resolve(file)).digest("hex").slice(0, 16);
-  return join(envPaths("laneway", { suffix: "" }).log, `settings-${name}.json`);
+  return join(getCopiesFolder(), `settings-${name}.json`);
 }
 
 export function publishSettings(record: RunningSettings): void {

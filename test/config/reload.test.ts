@@ -1,4 +1,14 @@
-import { mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pino } from "pino";
@@ -6,7 +16,9 @@ import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { examineServer } from "../../src/cli/doctor-server.ts";
 import { RESTART_KEYS } from "../../src/config/changes.ts";
 import { loadOperatorConfig } from "../../src/config/load.ts";
+import { getCopiesFolder } from "../../src/config/running.ts";
 import { loadVariables } from "../../src/config/variables.ts";
+import { listHiddenPaths } from "../../src/lanes/sandbox/hidden.ts";
 import { listSettingsNotices } from "../../src/reports/settings.ts";
 import { Secrets } from "../../src/secrets.ts";
 import { LiveSettings } from "../../src/settings.ts";
@@ -146,6 +158,13 @@ describe("a running server's settings", () => {
     expect(live.variables).toMatchObject({ PORT: "3000", NOTES_TOKEN: "a-value-to-hide" });
     expect(secrets.redact("It is a-value-to-hide.")).toBe("It is [redacted].");
     expect(notices()).toEqual(["These settings have changed, and need a restart: PORT."]);
+  });
+
+  it("are hidden from lanes where they are copied out of the data folder", () => {
+    const { config, save } = follow();
+    save("lanes: [");
+    expect(readdirSync(getCopiesFolder())).toHaveLength(1);
+    expect(listHiddenPaths(config, [])).toContain(realpathSync(getCopiesFolder()));
   });
 
   it("stay as a program gave them, and doctor names the keys that the file has otherwise", () => {

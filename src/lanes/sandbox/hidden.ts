@@ -1,6 +1,7 @@
 import { homedir, tmpdir, userInfo } from "node:os";
 import { isAbsolute } from "node:path";
 import type { OperatorConfig } from "../../config/operator.ts";
+import { getCopiesFolder } from "../../config/running.ts";
 import { resolvePaths } from "../host/files.ts";
 
 /** Where the sockets of Docker, systemd, D-Bus, ssh-agent, tmux and the like are: each is a way out of a sandbox. */
@@ -24,7 +25,8 @@ export function listHiddenPaths(config: OperatorConfig, named: string[]): string
   const sockets = [...SOCKET_FOLDERS, SSH_AUTH_SOCK, XDG_RUNTIME_DIR, DOCKER_HOST?.replace("unix://", "")];
   const keys = [config.signing?.key, config.signing?.key.replace(/\.pub$/, ""), GNUPGHOME, CREDENTIALS_DIRECTORY];
   const copied = Object.values(config.repositories).flatMap((grants) => Object.values(grants.copy));
-  const candidates = [config.dataDir, homedir(), findAccountHome(), tmpdir(), ...sockets, ...keys, ...copied];
+  const own = [config.dataDir, getCopiesFolder()];
+  const candidates = [...own, homedir(), findAccountHome(), tmpdir(), ...sockets, ...keys, ...copied];
   const absolute = candidates.filter((path): path is string => path !== undefined && isAbsolute(path));
   // A service account's home is sometimes the root folder itself.
   return resolvePaths([...named, ...absolute]).filter((path) => path !== "/");
