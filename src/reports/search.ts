@@ -18,7 +18,7 @@ const NO_REPOSITORY = -1;
 export function toFilter(store: Store, { q, repository, lane, outcome }: Search): Filter {
   const [, name = repository, number] = REFERENCE.exec(q ?? "") ?? [];
   const repositoryId = name === undefined ? undefined : findRepositoryId(store, name);
-  return { repositoryId, text: number ? `#${number}` : q?.normalize(), lane, outcome };
+  return { repositoryId, text: number ? `#${number}` : q, lane, outcome };
 }
 
 export function findRepositoryId(store: Store, nameOrId: string): number {

@@ -26,12 +26,13 @@ type Conditions<Search> = Record<keyof Search, string>;
 /** Each word is tried on every row. This many pick out a title, so later ones are ignored. */
 const MOST_WORDS = 8;
 
-// Both indexes hold every column that is named below, so a search reads no record.
+// Both indexes hold every column that is named below, so a search reads no record but a gone card's.
 const CARDS = "cards INDEXED BY cards_for_search";
 const RUNS = "runs INDEXED BY runs_for_search";
 const RUNS_OF_CARD = `${RUNS} WHERE runs.repository_id = cards.repository_id AND runs.issue = cards.issue`;
 const HAS_LANE = "EXISTS (SELECT 1 FROM json_each(parts) WHERE value ->> 'lane' = :lane)";
-const HAS_WORDS = "NOT EXISTS (SELECT 1 FROM json_each(:patterns) WHERE words NOT GLOB value)";
+// A title may have each accent as a character of its own, as text that is copied from a macOS file name does.
+const HAS_WORDS = `${matchAll(":composed")} OR :decomposed != :composed AND ${matchAll(":decomposed")}`;
 
 const RUN_CONDITIONS: Conditions<RunSearch> = {
   repositoryId: "repository_id = :repositoryId",
@@ -49,8 +50,9 @@ const RUN_CONDITIONS: Conditions<RunSearch> = {
 const CARD_CONDITIONS: Conditions<CardSearch> = {
   repositoryId: "repository_id = :repositoryId",
   column: "column_name = :column",
-  // Nobody can move a card whose issue is gone, and somebody else's pull request waits for nothing.
-  needsPerson: `column_name IN ('review', 'blocked') AND reason NOT IN ('gone', 'externalIdle', 'externalDone')
+  // Somebody else's pull request waits for nothing, and nobody can move a card for as long as its issue is gone.
+  needsPerson: `column_name IN ('review', 'blocked') AND reason NOT IN ('externalIdle', 'externalDone')
+      AND (reason != 'gone' OR json ->> 'gone' IS NULL)
     OR column_name = 'ready' AND reason IN ('noWorker', 'lowDisk')`,
   text: `${HAS_WORDS} OR (repository_id, issue) = (SELECT repository_id, issue FROM runs WHERE id = :text)`,
   lane: `lane = :lane OR EXISTS (SELECT 1 FROM ${RUNS_OF_CARD} AND ${HAS_LANE})`,
@@ -105,7 +107,12 @@ function where<Search>(conditions: Conditions<Search>, search: Search): string {
 
 function bind(search: Filter): object {
   const words = search.text?.split(/\s+/, MOST_WORDS) ?? [];
-  return { lane: null, ...search, patterns: JSON.stringify(words.map(toPattern)) };
+  const listPatterns = (form: string): string => JSON.stringify(words.map((word) => toPattern(word.normalize(form))));
+  return { lane: null, ...search, composed: listPatterns("NFC"), decomposed: listPatterns("NFD") };
+}
+
+function matchAll(patterns: string): string {
+  return `NOT EXISTS (SELECT 1 FROM json_each(${patterns}) WHERE words NOT GLOB value)`;
 }
 
 /** A number matches only whole. LIKE would ignore the case of ASCII letters alone, so each letter lists both of its own. */

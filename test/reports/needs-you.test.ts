@@ -5,12 +5,12 @@ import { readNeedsYou } from "../../src/reports/needs-you.ts";
 import { listRuns } from "../../src/reports/runs.ts";
 import { toFilter } from "../../src/reports/search.ts";
 import { busyBoard, check, HEAD, QUESTION, readPullRequest } from "./busy.ts";
-import { SHOP, SITE } from "./sample.ts";
+import { SHOP, SITE, sampleBoard } from "./sample.ts";
 
 describe("the cards that need a person", () => {
   it("come longest wait first, each with its whole reason, its evidence and its commands", () => {
     const board = busyBoard();
-    board.card(20, { column: "blocked", reason: because("gone", { how: "deleted" }) });
+    board.card(20, { column: "blocked", gone: "deleted", reason: because("gone", { how: "deleted" }) });
     board.card(21, { column: "review", reason: because("externalDone", { isFork: false, commit: HEAD }) });
     board.card(22, { column: "ready", reason: because("noWorker", { lane: "codex" }), movedAt: board.now });
     const { count, cards } = readNeedsYou(board.store, { limit: 10 }, board.now);
@@ -29,6 +29,14 @@ describe("the cards that need a person", () => {
       { kind: "checks", state: "good", text: "Checks passed: lint" },
       { kind: "ci", state: "neutral", text: "CI is running" },
     ]);
+  });
+
+  it("include one that the loss of its repository stopped, once that is back", () => {
+    const board = sampleBoard();
+    const stopped = { column: "blocked", reason: because("gone", { how: "uninstalled" }) };
+    board.card(1, { ...stopped, gone: "uninstalled" });
+    board.card(2, stopped);
+    expect(readNeedsYou(board.store, { limit: 10 }, 0).cards).toMatchObject([{ issue: 2, commands: ["/lane run"] }]);
   });
 
   it("show all that was measured of the last commit, and as green only while it is the pull request's head", () => {
@@ -64,7 +72,11 @@ it("finds cards and runs by number, words, repository, lane and outcome", () => 
   const board = busyBoard();
   const { store, now } = board;
   board.run(board.card(30, { title: "Überweisung [50%] fails with *", repositoryId: SITE }), { lane: "removed" });
+  board.run(board.card(31, { title: "Re\u0301sume\u0301 添加购物车" }));
   const searches = [
+    [{ q: "RÉSUMÉ\u3000购物" }, [31]],
+    [{ q: "u\u0308ber" }, [30]],
+    [{ q: "_" }, []],
     [{ q: "1" }, [1]],
     [{ q: "99" }, [5]],
     [{ q: "#99" }, []],
