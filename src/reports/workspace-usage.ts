@@ -23,7 +23,7 @@ export interface UsageSources {
 /** What only the disk can tell, which is slow to find out. */
 export interface Measurements {
   /** By folder. `unpushed` is looked for only where nothing else keeps the workspace. */
-  workspaces: Map<string, { bytes: number; unpushed: boolean }>;
+  workspaces: Map<string, { bytes: number; unpushed: boolean | null }>;
   /** Folders that no card records, as after the store was lost. */
   unrecorded: { folder: string; bytes: number }[];
 }
@@ -51,7 +51,7 @@ export async function measureWorkspaces(sources: UsageSources, signal?: AbortSig
     signal?.throwIfAborted();
     // Inspecting takes the workspace's lock, which a live run must not wait for.
     const { bytes, unpushed } = findStay(store, config, card, workspace, false)
-      ? { bytes: await workspaces.measure(workspace, signal), unpushed: false }
+      ? { bytes: await workspaces.measure(workspace, signal), unpushed: null }
       : await workspaces.inspect(workspace, card.retention.safeCommits, signal);
     measured.set(entry.folder, { bytes, unpushed });
   }

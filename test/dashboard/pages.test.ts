@@ -3,7 +3,7 @@ import { because } from "../../src/board/model/reason.ts";
 import { describeCall } from "../../src/coordinator/problems.ts";
 import { rememberConfig } from "../../src/coordinator/repositories.ts";
 import { SHOP, SITE, sampleBoard } from "../reports/sample.ts";
-import { commitChange, serve } from "./serve.ts";
+import { commitChange, readable, serve } from "./serve.ts";
 
 const MARKUP = `<img src=x onerror="alert(1)">`;
 
@@ -68,6 +68,22 @@ describe("the dashboard's pages", () => {
     const { text } = await serve(board);
     expect(await text("/")).toContain("2 of 3 in its stack");
     expect(await text("/cards/1/1")).toContain("#5 → #6 (this one) → #7");
+  });
+
+  it("say that a workspace stays for its unpushed work, also where that was found after it was measured", async () => {
+    const board = sampleBoard();
+    const workspacesOf = (key: string) => [{ repositoryId: SHOP, key, kind: "worktree" }];
+    board.merged(1, { workspaces: workspacesOf("1"), closedAt: 0 });
+    board.card(2, { workspaces: workspacesOf("2") });
+    const workspaces = { measure: async () => 2e6, inspect: async () => ({ bytes: 1e6, unpushed: true }) };
+    const { text } = await serve(board, { workspaces });
+    await expect
+      .poll(async () => readable(await text("/workspaces")), { timeout: 20_000 })
+      .toMatch(/1(\.0)? MB stays: it holds unpushed work .* 2(\.0)? MB stays: its card is open/);
+
+    const overdue = { blocker: { code: "unpushed" }, at: board.now };
+    board.merged(2, { workspaces: workspacesOf("2"), closedAt: 0, overdue });
+    expect(readable(await text("/workspaces"))).toMatch(/2(\.0)? MB stays: it holds unpushed work/);
   });
 
   it("list the spares with their size", async () => {
