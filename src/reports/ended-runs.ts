@@ -1,4 +1,5 @@
 import type { Handoff } from "../board/model/handoff.ts";
+import { divideByLane, type LanePart } from "../board/model/lane-parts.ts";
 import { inSlices } from "../slices.ts";
 import type { Store } from "../store/index.ts";
 import { MINUTE_MS } from "./figures.ts";
@@ -6,7 +7,7 @@ import { MINUTE_MS } from "./figures.ts";
 /** A run is saved a moment after the time that it carries, so each look goes back this far before the last. */
 const OVERLAP_MS = MINUTE_MS;
 
-export type EndedRun = Pick<Handoff, "lane" | "outcome" | "usage">;
+export type EndedRun = Pick<LanePart, "lane" | "outcome"> & Pick<Handoff, "usage">;
 
 /** Each call gives the runs that have ended since the call before, once each, and reads no older history. */
 export function watchEndedRuns(store: Store, from: number): (now: number) => Promise<EndedRun[]> {
@@ -30,8 +31,8 @@ export function watchEndedRuns(store: Store, from: number): (now: number) => Pro
     for await (const id of inSlices(takeNewlyEnded(now))) {
       const run = store.runs.get(id);
       if (!run?.conclusion || (run.endedAt ?? 0) < from) continue;
-      const { lane, outcome, usage } = run.conclusion.handoff;
-      ended.push({ lane, outcome, usage });
+      const { lane, outcome } = divideByLane(run, now);
+      ended.push({ lane, outcome, usage: run.conclusion.handoff.usage });
     }
     return ended;
   };

@@ -42,7 +42,7 @@ function tallyRuns(runs: TaskRun[]): RunTally[] {
     .sort(([left], [right]) => left.localeCompare(right))
     .map(([, { own, ...names }]) => ({
       ...names,
-      completed: own.filter((run) => run.outcome === "delivered" || run.reason === "planned").length,
+      completed: own.filter((run) => run.isCompleted).length,
       ...sumSpent(own),
     }));
 }

@@ -1,5 +1,6 @@
 import { type Card, isExternal } from "../board/model/card.ts";
 import type { Column } from "../board/model/column.ts";
+import { lacksOpinion } from "../board/model/lane-parts.ts";
 import type { Reason } from "../board/model/reason.ts";
 import type { Purpose } from "../board/model/request.ts";
 import { listSteers, type Run } from "../board/model/run.ts";
@@ -33,6 +34,8 @@ export interface TaskRun {
   startedAt: number;
   size: Size | null;
   outcome: "delivered" | "unfinished" | "live";
+  /** It did what was asked. A review that gave no opinion still leaves the change delivered. */
+  isCompleted: boolean;
   seconds: number;
   dollars: number | null;
   /** Some of its steps reported no cost. */
@@ -101,16 +104,19 @@ function listTasks(card: Card, runs: TaskRun[], since: number): ReportedTask[] {
 function toTaskRun(run: Run): TaskRun {
   const handoff = run.conclusion?.handoff;
   const ending = run.conclusion?.next === "review" ? "delivered" : "unfinished";
+  const { purpose } = run.inputs.request;
+  const reason = run.conclusion?.reason.code ?? null;
   return {
     lane: getLane(run),
-    purpose: run.inputs.request.purpose,
-    reason: run.conclusion?.reason.code ?? null,
+    purpose,
+    reason,
     generation: run.inputs.card.generation,
     isExternal: run.inputs.external !== undefined,
     labels: run.labels,
     startedAt: run.startedAt,
     size: run.size,
     outcome: handoff ? ending : "live",
+    isCompleted: (ending === "delivered" || reason === "planned") && !(purpose === "review" && lacksOpinion(handoff)),
     seconds: handoff?.usage.seconds ?? 0,
     dollars: handoff?.usage.dollars ?? null,
     isPartial: handoff?.usage.partial ?? false,

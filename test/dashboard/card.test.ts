@@ -5,6 +5,7 @@ import { createBareResult } from "../../src/board/model/job.ts";
 import { pauseByOperator, planPause } from "../../src/board/model/pause.ts";
 import { NO_SPEND, UNKNOWN_USAGE } from "../../src/board/model/usage.ts";
 import { formatRuns } from "../../src/cli/terminal.ts";
+import { watchEndedRuns } from "../../src/reports/ended-runs.ts";
 import { describeHolds } from "../../src/reports/lanes.ts";
 import { readLog } from "../../src/reports/log.ts";
 import { listRuns } from "../../src/reports/runs.ts";
@@ -50,10 +51,11 @@ describe("a run's lanes", () => {
     ["says nothing", ended("completed", 5), "failed"],
     ["runs out of time", ended("timed-out", 5), "timed-out"],
     ["gives its opinion", ended("completed", 5, { report: { verdict: "approve" } }), "no-changes"],
-  ])("a review that %s is the reviewer's run", (_, result, outcome) => {
+  ])("a review that %s is the reviewer's run", async (_, result, outcome) => {
     const board = sampleBoard();
     board.finish(runWith(board, "review", ["claude"], [["review.agent", "claude", agent("review"), result]]));
     expect(listRuns(board.store, { limit: 1 }, 0)).toMatchObject([{ lane: "claude", outcome, otherLanes: [] }]);
+    expect(await watchEndedRuns(board.store, 0)(board.now)).toMatchObject([{ lane: "claude", outcome }]);
   });
 
   it("a live race is under a lane that is still in it, whose clock goes on while it is quiet", async () => {

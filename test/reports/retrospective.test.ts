@@ -201,6 +201,18 @@ describe("the retrospective", () => {
     ]);
   });
 
+  it("counts a review of somebody else's pull request as completed only if it gave an opinion", async () => {
+    const board = sampleBoard();
+    const card = board.card(1);
+    const external = { author: "contributor", description: "", isFork: true };
+    for (const said of [{}, { verdict: "approve" }]) {
+      const opinion = { lane: "codex", sentBack: false, ...said };
+      const run = board.run(card, { purpose: "review", handoff: { opinion } });
+      board.store.runs.save({ ...run, inputs: { ...run.inputs, external } });
+    }
+    expect((await week(board)).checksAndExternal).toMatchObject([{ lane: "codex", runs: 2, completed: 1 }]);
+  });
+
   it("narrows to one repository, and writes Markdown tables", async () => {
     const board = sampleBoard();
     board.run(board.merged(1, { repositoryId: SITE }), { lane: "my_lane", seconds: 330, dollars: 1.5, lines: 42 });

@@ -1,4 +1,4 @@
-import { OUTCOMES } from "./handoff.ts";
+import { type Handoff, OUTCOMES } from "./handoff.ts";
 import type { Ending, Job, JobResult } from "./job.ts";
 import { isOpinion } from "./report.ts";
 import type { Purpose } from "./request.ts";
@@ -38,12 +38,17 @@ export function divideByLane(run: Run, now: number): { lane: string; outcome: Ru
   let outcome: RunOutcome = handoff?.outcome ?? (pendingSlot(run) ? "queued" : "running");
   // A review's handoff is of the author's change, however the review went.
   if (isReview && (outcome === "changed" || outcome === "no-changes"))
-    outcome = lead?.outcome ?? (handoff?.opinion && !isOpinion(handoff.opinion) ? "failed" : "no-changes");
+    outcome = lead?.outcome ?? (lacksOpinion(handoff) ? "failed" : "no-changes");
   return {
     lane: lead?.lane ?? (isReview ? undefined : handoff?.lane) ?? lanes[0] ?? lane,
     outcome,
     otherLanes: parts.filter((part) => part !== lead),
   };
+}
+
+/** Whether a reviewer was asked, and gave no opinion. */
+export function lacksOpinion(handoff: Handoff | undefined): boolean {
+  return handoff?.opinion ? !isOpinion(handoff.opinion) : false;
 }
 
 function listParts(run: Run, now: number): LanePart[] {
