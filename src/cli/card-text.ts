@@ -60,15 +60,19 @@ function formatWaitingCard(card: WaitingCard, now: number): string {
 
 /** Titles and notes share what the names and lanes leave of the terminal's width. */
 function rowsOf(cards: CardSummary[]): Cell[][] {
-  const taken = widest(cards.map(reference)) + widest(cards.map(({ lane }) => lane ?? "")) + SPACING;
+  const taken = widest(cards.map(reference)) + widest(cards.map(laneOf)) + SPACING;
   const room = Math.max(2 * NARROWEST_CELL, process.stdout.columns - taken);
   const titleWidth = Math.min(WIDEST_TITLE, Math.floor(room / 2), widest(cards.map(({ title }) => plainLine(title))));
   return cards.map((card) => [
     reference(card),
     clip(card.title, titleWidth),
-    plainLine(card.lane ?? ""),
+    laneOf(card),
     { text: clip(noteOf(card), room - titleWidth), style: "dim" },
   ]);
+}
+
+function laneOf({ lane, lastLane }: CardSummary): string {
+  return plainLine(lane ?? lastLane ?? "");
 }
 
 function noteOf({ liveRun, why }: CardSummary): string {

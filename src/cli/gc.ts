@@ -40,7 +40,7 @@ async function collect(options: GcOptions): Promise<void> {
 }
 
 function describeDue({ card, reclaimed }: Swept, dryRun: boolean): string {
-  if (reclaimed) return "reclaimed";
-  if (dryRun) return "would be reclaimed";
-  return `left to the running App, which reclaims it ${card ? "once it has read the card" : "within ten minutes"}`;
+  if (reclaimed) return "deleted";
+  if (dryRun) return "would be deleted";
+  return `left to the running App, which deletes it ${card ? "once it has read the card" : "within ten minutes"}`;
 }

@@ -35,7 +35,7 @@ async function pause(written: string | undefined, options: PauseOptions): Promis
 
 export function createResumeCommand(): Command {
   return new Command("resume")
-    .description("lift a lane's pause, whatever caused it, or every pause")
+    .description("end a lane's pause, whatever caused it, or every pause")
     .argument("[lane]", "every lane if left out")
     .addOption(jsonOption())
     .addOption(configOption())
@@ -65,6 +65,6 @@ async function resume(written: string | undefined, options: ConfigOptions & Json
 }
 
 function describeLifted(lanes: string[]): string {
-  if (lanes.length === 0) return "There was no such pause to lift.";
-  return `Lifted the pause on ${lanes.includes(EVERY_LANE) ? "every lane" : lanes.join(", ")}.`;
+  if (lanes.length === 0) return "There was no such pause.";
+  return `Ended the pause on ${lanes.includes(EVERY_LANE) ? "every lane" : lanes.join(", ")}.`;
 }

@@ -15,7 +15,7 @@ export function describeRemovals(store: Store, { logRetention }: OperatorConfig,
   const sentences = [
     reclaimedAt !== null &&
       runs.length > 0 &&
-      `The card was reclaimed on ${formatDay(reclaimedAt)}, which deletes its workspaces and checkpoints.`,
+      `Its workspaces and checkpoints were deleted on ${formatDay(reclaimedAt)}.`,
     prunedAt !== null &&
       `The logs of its ${hasLogs ? "earlier " : ""}runs were deleted on ${formatDay(prunedAt)}. The handoffs are kept.`,
     reclaimedAt !== null &&

@@ -57,7 +57,8 @@ describe("the daily commands", () => {
   it("print the board from the built program, while another process has the store open", () => {
     const board = sampleBoard();
     board.running(3, { title: "添加购物车" }, {}, 90 * 60_000);
-    board.card(4, { column: "review", lane: "claude", reason: because("review", { pullRequest: 9 }) });
+    const lastRun = { attempt: 1, lane: "claude", endedAt: board.now - DAY };
+    board.card(4, { column: "review", lastRun, reason: because("review", { pullRequest: 9 }) });
     for (const issue of [1, 2]) board.card(issue, { repositoryId: SITE });
 
     const args = ["dist/cli/main.js", "board", "--limit", "1", "--config", board.configFile];
@@ -201,9 +202,9 @@ describe("the daily commands", () => {
       expect.objectContaining({ lane: "claude", cause: "operator", detail: "Upgrading", until: null }),
     );
 
-    expect(await laneway(board, "resume", "claude")).toMatch(/^Lifted the pause on claude\..*Every lane is paused/s);
+    expect(await laneway(board, "resume", "claude")).toMatch(/^Ended the pause on claude\..*Every lane is paused/s);
     expect(await json(board, "resume")).toEqual({ lifted: ["codex", "*"], pauses: [] });
-    expect(await laneway(board, "resume")).toBe("There was no such pause to lift.\n");
+    expect(await laneway(board, "resume")).toBe("There was no such pause.\n");
   });
 
   it("report on the last week, or since a length of time or a date", async () => {

@@ -17,7 +17,7 @@ const MOST_LINES = 6000;
 const LARGE_FILE = 1000;
 
 const COMMITS_GONE =
-  "Laneway's clone no longer has this run's commits, which go when a card is reclaimed. The diff is on GitHub.";
+  "Laneway's clone no longer has this run's commits, which are deleted after a closed card's workspace. The diff is on GitHub.";
 
 const LINE_KINDS: Record<string, string> = { "+": "added", "-": "removed", "@": "hunk" };
 

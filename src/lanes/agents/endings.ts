@@ -69,7 +69,7 @@ export function describeExit(status: number | null): string {
 
 function suggestFix(ending: Ending, lane: Lane): string {
   if (ending === "signed-out") return describeSignIn(lane);
-  if (ending === "out-of-credit") return `Add credit to the account, then run \`laneway resume ${lane.name}\`.`;
+  if (ending === "out-of-credit") return "Add credit to the account.";
   if (ending === "misconfigured") return `Check the model and baseUrl of lanes.${lane.name} in laneway.yml.`;
   return ending === "interrupted" ? "The model could not be reached." : "";
 }

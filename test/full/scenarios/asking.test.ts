@@ -148,10 +148,10 @@ describe.concurrent("on one App", () => {
     const card = await repo.issue({ script: `${ANSWER.replace("then", "then hold;")}${WORK}`, lane: "single" });
     await card.reaches("ready");
     await card.say("/lane ask Where would you start?");
-    await card.replyWith("The answer has to wait. It is queued: lane `single` is busy");
+    await card.replyWith("The answer has to wait. Lane `single` is busy");
     await card.says("1 question awaits an answer");
     const explained = await stage.cli("explain", `${repo.fullName}#${card.number}`);
-    expect(explained.stdout).toMatch(/Question +maintainer: Where would you start\? It is queued: lane single is busy/);
+    expect(explained.stdout).toMatch(/Question +maintainer: Where would you start\? Lane single is busy/);
 
     busy.release();
     await card.holding();

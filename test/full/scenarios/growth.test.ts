@@ -31,7 +31,7 @@ test("a merged card gives up its checkpoints with its workspace and later its lo
   const other = await repo.issue({ lane: "coder", script: "echo before > other.txt; hold; echo after >> other.txt" });
   await other.holding();
   await card.merge("squash");
-  await card.replyWith("checkpoints of this card are deleted too");
+  await card.replyWith("that Laneway saved during its runs are deleted too");
   await until("the checkpoints to go", () => {
     try {
       return cloneKb() < 1000;
@@ -55,7 +55,7 @@ test("a merged card gives up its checkpoints with its workspace and later its lo
   };
   const [before, explained] = await Promise.all([history(), read("explain", name)]);
   expect(before.report.total).toMatchObject({ dispatched: 2, merged: 1 });
-  expect(explained).toMatch(/reclaimed on \d{4}-.* logs will be deleted on \d{4}-/s);
+  expect(explained).toMatch(/checkpoints were deleted on \d{4}-.* logs will be deleted on \d{4}-/s);
 
   stage.configure({ config: { ...settings, logRetention: "0s" } });
   await stage.cli("gc");

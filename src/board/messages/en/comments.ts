@@ -68,7 +68,7 @@ export const comments = {
   holdsUnpushed: md`it holds work that is not on GitHub. Laneway never deletes that: the operator can copy what is needed, and remove the folder.`,
   undeletable: md`Laneway could not safely delete it. \`laneway gc\` tells the operator why.`,
   checkpointsGo: (time: number): Markdown =>
-    md`Laneway's checkpoints of this card are deleted too, on ${day(time)} at the earliest. The last one is kept if its files are not on GitHub.`,
+    md`The copies of this card's files that Laneway saved during its runs are deleted too, on ${day(time)} at the earliest. The last one is kept if its files are not on GitHub.`,
   branchesGo: (names: string[], time: number | null): Markdown =>
     md`Laneway will then delete the branches that it made${time !== null && md`, on ${day(time)} at the earliest`}: ${codes(names)}. A branch is kept if an open pull request uses it, or if somebody else's commits would be lost.`,
   ignoredFilesGo: (paths: string[]): Markdown =>

@@ -76,12 +76,14 @@ export const reasons: ReasonTexts = {
     ),
   gone: (p) =>
     said(
-      p.how === "uninstalled" ? md`The App lost access to this repository.` : md`The issue was ${p.how}.`,
+      p.how === "uninstalled"
+        ? md`The App lost access to this repository, or the operator took it out of \`serve\`.`
+        : md`The issue was ${p.how}.`,
       md`Any work is kept. To carry on, comment \`/lane run\` on the issue in a repository where the App is installed.`,
     ),
 
   waiting: (p) =>
-    said(md`It waits for ${join(p.issues)} to be done. A pull request counts once a person merges it.`, WAIT),
+    said(md`This card waits for ${join(p.issues)} to be done. A pull request counts once a person merges it.`, WAIT),
   waitingForSubIssues: (p) =>
     said(
       md`${p.done} of ${p.total} sub-issues are done. Still open: ${join(p.open)}.`,
@@ -90,10 +92,10 @@ export const reasons: ReasonTexts = {
   waitingToStack: (p) =>
     said(
       {
-        review: md`It waits for ${p.issue} to be done. It can start sooner, on top of that issue's pull request, once that is in review and its checks pass.`,
-        depth: md`It waits for a merge in the stack of ${p.issue}, which has reached the limit of ${p.limit} pull requests.`,
-        behind: md`It waits for ${p.issue} to be merged, because that issue's branch lacks the merged work of another issue that this card depends on.`,
-        begun: md`It waits for ${p.issue} to be merged, because this card's work began on another branch.`,
+        review: md`This card waits for ${p.issue} to be done. It can start sooner, on top of that issue's pull request, once that is in review and its checks pass.`,
+        depth: md`This card waits for a merge in the stack of ${p.issue}, which has reached the limit of ${p.limit} pull requests.`,
+        behind: md`This card waits for ${p.issue} to be merged, because that issue's branch lacks the merged work of another issue that this card depends on.`,
+        begun: md`This card waits for ${p.issue} to be merged, because its own work began on another branch.`,
       }[p.cause],
       WAIT,
     ),
@@ -122,8 +124,8 @@ export const reasons: ReasonTexts = {
     ),
 
   queued: () => said(md`It is approved and queued.`, WAIT),
-  laneBusy: (p) => said(md`It is queued: lane ${code(p.lane)} is busy, and its limit is ${p.limit} at a time.`, WAIT),
-  allBusy: (p) => said(md`It is queued: Laneway is busy, and its limit is ${p.limit} at a time.`, WAIT),
+  laneBusy: (p) => said(md`Lane ${code(p.lane)} is busy, and its limit is ${p.limit} at a time.`, WAIT),
+  allBusy: (p) => said(md`Laneway is busy, and its limit is ${p.limit} at a time.`, WAIT),
   lanePaused: (p) =>
     p.cause === "operator"
       ? said(
@@ -148,7 +150,7 @@ export const reasons: ReasonTexts = {
       md`Ask the operator to free some space. \`laneway gc\` shows what each workspace takes.`,
     ),
   reviewLimit: (p) =>
-    said(md`It is queued: the review limit of ${p.limit} is reached.`, md`Merge or close a card that awaits review.`),
+    said(md`The review limit of ${p.limit} is reached.`, md`Merge or close a card that awaits review.`),
   dayBudget: (p) =>
     said(
       md`Today's budget of ${CAPS[p.cap]} is spent.`,

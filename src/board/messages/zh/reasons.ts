@@ -32,7 +32,11 @@ const REFUSALS = {
   other: md`请排除 GitHub 指出的原因。`,
 };
 
-const GONE = { deleted: md`议题已被删除。`, transferred: md`议题已被转移。`, uninstalled: md`App 已无法访问此仓库。` };
+const GONE = {
+  deleted: md`议题已被删除。`,
+  transferred: md`议题已被转移。`,
+  uninstalled: md`App 已无法访问此仓库，或运维人员已将它移出 \`serve\`。`,
+};
 
 function activity(step: string): string {
   if (step === "fetch" || step === "begin") return "获取仓库";
