@@ -18,6 +18,8 @@ import { RESTART_KEYS } from "../../src/config/changes.ts";
 import { loadOperatorConfig } from "../../src/config/load.ts";
 import { getCopiesFolder } from "../../src/config/running.ts";
 import { loadVariables } from "../../src/config/variables.ts";
+import { fixSettings } from "../../src/lanes/job/context.ts";
+import { JobDisk } from "../../src/lanes/job/disk.ts";
 import { listHiddenPaths } from "../../src/lanes/sandbox/hidden.ts";
 import { listSettingsNotices } from "../../src/reports/settings.ts";
 import { Secrets } from "../../src/secrets.ts";
@@ -158,6 +160,19 @@ describe("a running server's settings", () => {
     expect(live.variables).toMatchObject({ PORT: "3000", NOTES_TOKEN: "a-value-to-hide" });
     expect(secrets.redact("It is a-value-to-hide.")).toBe("It is [redacted].");
     expect(notices()).toEqual(["These settings have changed, and need a restart: PORT."]);
+  });
+
+  it("free a live run that waits for room, once minFreeDiskMb is lowered", async () => {
+    const { config, save } = follow();
+    save(`${START}minFreeDiskMb: 1000000000000\n`);
+    const terms = fixSettings({ config, workspaces: { withConfig() {} } });
+    const events = [];
+    const disk = new JobDisk(terms.config, { note() {} }, ({ isFull }) => events.push(isFull));
+    const waiting = disk.waitForRoom(AbortSignal.timeout(20_000));
+    save(`${START}minFreeDiskMb: 0\nretention: 1d\n`);
+    await waiting;
+    expect(events).toEqual([true, false]);
+    expect(terms.config.retention).not.toBe(config.retention);
   });
 
   it("are hidden from lanes where they are copied out of the data folder", () => {

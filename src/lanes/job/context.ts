@@ -70,7 +70,13 @@ export interface OpenJob extends JobContext {
 
 /** The same services with the settings as they are now, which no reload will change. */
 export function fixSettings(services: RunnerServices): RunnerServices {
-  const config = { ...services.config };
+  const config = {
+    ...services.config,
+    // This is the machine's setting and no term of a run: lowering it must free a job that waits for room.
+    get minFreeDiskMb(): number {
+      return services.config.minFreeDiskMb;
+    },
+  };
   return { ...services, config, env: { ...services.env }, workspaces: services.workspaces.withConfig(config) };
 }
 

@@ -65,8 +65,8 @@ export class JobDisk {
 
   /** Resolves when there is room for a new run, or `signal` aborts. */
   async waitForRoom(signal: AbortSignal): Promise<void> {
-    const { dataDir, minFreeDiskMb } = this.config;
     const requireRoom = async (): Promise<void> => {
+      const { dataDir, minFreeDiskMb } = this.config;
       if (isDiskFull(dataDir, minFreeDiskMb)) throw new FaultError(describeFullDisk(dataDir));
     };
     await this.retry(requireRoom, signal).catch(() => {});
