@@ -86,7 +86,7 @@ test("a personal account gets labels alone, and a project once there is a token"
 });
 
 test("what stands in the way is named", async () => {
-  await expect(init("acme/absent")).rejects.toThrow("not installed on acme/absent");
+  await expect(init("acme/absent")).rejects.toThrow(/not installed on acme\/absent.*that must be acme\./);
   const repo = (await hub.addRepository("mistyped")).fullName;
   await configure(repo, "projcet: x");
   await expect(init(repo)).rejects.toThrow("projcet");
