@@ -54,7 +54,11 @@ export function createInitCommand(): Command {
     .option("--no-sandbox", "run lanes without a sandbox")
     .option("--data-dir <dir>", "where clones, workspaces, logs and the store are kept")
     .option("--allow-temp-data-dir", "accept a data folder that the system may empty, for a trial")
-    .option("--api-url <url>", "for Enterprise Server, https://HOST/api/v3", parseWebAddress)
+    .option(
+      "--api-url <url>",
+      "GitHub's API, if it is not github.com's: https://HOST/api/v3 for Enterprise Server",
+      parseWebAddress,
+    )
     .option(
       "--port <number>",
       "the port of the local registration page, which you can forward over SSH; 0 picks a free port",
