@@ -7,6 +7,9 @@ const HEADER_SLACK_MS = 2000;
 /** GitHub refuses a JWT that was signed by a clock which is further ahead than this. */
 const HARMLESS_SKEW_MS = 30_000;
 
+/** For how long every reply must give the same other time before it is believed. A cache's date stands still. */
+const DOUBTED_FOR_MS = 10_000;
+
 const UNITS = { day: 86_400_000, hour: 3_600_000, minute: 60_000 };
 
 export const CLOCK_FIX = "Set the clock, and switch on the system's time synchronisation (NTP).";
@@ -32,6 +35,8 @@ export class ClockKeeper {
   #reportedSkew = 0;
   #reportedSleep: number;
   #isClosed = false;
+  /** How far the replies have lately been ahead of the clock, and since when by `performance.now()`. */
+  #doubted: { offset: number; since: number } | null = null;
   /** Whether the source has answered yet. */
   isConfirmed = false;
 
@@ -49,10 +54,14 @@ export class ClockKeeper {
     const date = Date.parse(header ?? "");
     if (Number.isNaN(date) || this.#isClosed) return;
     const fits = (time: number): boolean => time >= date && time <= date + tookMs + HEADER_SLACK_MS;
+    const [now, machine] = [this.clock.now(), this.clock.machine()];
+    const isPlausible = !this.isConfirmed || fits(now) || fits(machine) || Math.abs(date - now) <= HEADER_SLACK_MS;
+    if (!isPlausible && !this.#hasPersisted(date - now)) return;
+    this.#doubted = null;
     this.isConfirmed = true;
-    if (fits(this.clock.now())) return;
+    if (fits(now)) return;
     // The machine's clock is the more exact, where it is right. Otherwise later replies make up the lost fraction.
-    this.clock.set(fits(this.clock.machine()) ? this.clock.machine() : date);
+    this.clock.set(fits(machine) ? machine : date);
     this.#report();
   }
 
@@ -60,6 +69,15 @@ export class ClockKeeper {
     this.#isClosed = true;
     clearInterval(this.#timer);
     this.clock.set(null);
+  }
+
+  /** A date that neither clock bears out may be a cache's or a proxy's, so one reply is not enough. */
+  #hasPersisted(offset: number): boolean {
+    const first = this.#doubted;
+    if (first && Math.abs(offset - first.offset) <= HEADER_SLACK_MS)
+      return performance.now() - first.since >= DOUBTED_FOR_MS;
+    this.#doubted = { offset, since: performance.now() };
+    return false;
   }
 
   #report(): void {

@@ -1,6 +1,7 @@
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { Clock } from "../src/clock.ts";
 import { ClockKeeper } from "../src/clock-keeper.ts";
+import { createSender } from "../src/github/transport/request.ts";
 import { findServerTime } from "../src/store/saved-clock.ts";
 import { fakeSleep } from "./support/sleep.ts";
 
@@ -70,6 +71,32 @@ test("a jump that GitHub confirms, as when a virtual machine is resumed, is foll
   jump(HOUR);
   keeper.takeDate(header(TRUE_TIME + HOUR), 100);
   expect([clock.now(), clock.skew()]).toEqual([TRUE_TIME + HOUR, 0]);
+});
+
+test("a stray date or a cache's moves nothing, and another time is followed once every reply has kept to it", () => {
+  const { clock, keeper } = keepClock();
+  function answer(...dates) {
+    for (const date of dates) {
+      vi.advanceTimersByTime(5000);
+      keeper.takeDate(header(date()), 100);
+    }
+    return clock.skew();
+  }
+  const [right, fast, cached] = [() => Date.now(), () => Date.now() + YEAR, () => TRUE_TIME - MINUTE];
+  expect(answer(right, fast)).toBe(0);
+  expect(answer(right, fast, fast, right, fast)).toBe(0);
+  expect(answer(cached, cached, cached, cached)).toBe(0);
+  expect(answer(fast, fast, fast)).toBe(250 - YEAR);
+  expect(answer(right)).toBe(0);
+});
+
+test("the date of a gateway's error is not taken for GitHub's", async () => {
+  const onDate = vi.fn();
+  for (const status of [502, 304]) {
+    const response = { status, headers: { date: `of ${status}` }, data: "" };
+    await createSender(() => Promise.reject({ response }), onDate)("GET /app", {});
+  }
+  expect(onDate.mock.calls).toEqual([["of 304", 0]]);
 });
 
 test("sleep moves the date on with no word from GitHub, and counts on no stopwatch", () => {

@@ -22,7 +22,7 @@ const answered = z.object({
   response: z.object({ status: z.int(), headers: z.record(z.string(), z.string()), data: z.unknown() }),
 });
 
-/** Is told each reply's `Date` header, and how long its request took. */
+/** Is told the `Date` header of each of GitHub's replies, and how long its request took. */
 export type DateListener = (header: string | null, tookMs: number) => void;
 
 export function createSender(request: Octokit["request"], onDate?: DateListener): SendRequest {
@@ -40,7 +40,8 @@ export function createSender(request: Octokit["request"], onDate?: DateListener)
   return async (route, params) => {
     const sentAt = clock.now();
     const reply = await send(route, params);
-    onDate?.(getHeader(reply, "date"), Math.max(0, clock.now() - sentAt));
+    // A proxy that cannot reach GitHub answers with its own date.
+    if (reply.status < 500) onDate?.(getHeader(reply, "date"), Math.max(0, clock.now() - sentAt));
     return reply;
   };
 }
