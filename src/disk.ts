@@ -12,8 +12,8 @@ const POLL_MS = 250;
 const FIRST_RETRY_MS = 1000;
 const LONGEST_RETRY_MS = 5 * 60_000;
 
-/** How git says it, at the end of a line. */
-export const NO_SPACE = /(?:No space left on device|Dis[ck] quota exceeded|Out of diskspace)\W*$/im;
+/** How git says it, at the end of a line. Before a closing quote, it is a file's name. */
+export const NO_SPACE = /(?:No space left on device|Dis[ck] quota exceeded|Out of diskspace)[^\w'"]*$/im;
 
 /** None where no file can be made. Null where the disk cannot be measured. */
 export function measureFreeBytes(folder: string): number | null {

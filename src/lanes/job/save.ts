@@ -32,6 +32,8 @@ export async function finishJob(
   const lackedRoom = !context.stopped.aborted && context.disk.explains({ ...measured, ...outcome });
   const ended = { ...measured, ...outcome, ...passed, ...(lackedRoom && INTERRUPTED_BY_DISK) };
   journal.record({ phase: "ended" }, redactAll(ended, context.secrets));
+  // The job's own files may be what fills the disk, and it must not wait for room that it holds itself.
+  await removeAll(lackedRoom ? context.paths.files : context.paths.temp).catch(() => undefined);
 
   const saved = workspace === null ? {} : await saveWork({ ...context, workspace });
   await workspace

@@ -74,6 +74,14 @@ test("a full disk is named, loses nothing and repeats no lane that had finished,
   await healthIs(stage, 200);
   expect(readFileSync(join(disk.outside, "server.log"), "utf8")).toMatch(/^\{.*"lines":\d+,.*lines are missing/m);
 
+  // A lane's own temporary files fill the disk, and nobody makes room.
+  const junk = `head -c ${20 * MEGABYTE} /dev/zero > "\${LANEWAY_RESULT%/*}/../tmp/junk"`;
+  const wasteful = await startLane(stage, `[ "$CALL" -gt 1 ] || { hold; ${junk}; exit 1; }; echo 1 > first.txt`);
+  await disk.fill(10 * MEGABYTE);
+  wasteful.release();
+  expect(await wasteful.handsOff()).toMatchObject({ attempt: 1, totals: { files: 1 } });
+  await disk.makeRoom();
+
   // There is room for all but the checkpoint, and Laneway is restarted while it waits.
   const large = await startLane(stage, WRITES_MUCH);
   const clones = join(disk.outside, "clones");
