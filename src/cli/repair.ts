@@ -45,10 +45,14 @@ async function restoreRepositories(store: Store): Promise<void> {
     if (!store.repositories.get(repositoryId)) rememberRepository(store, inputs.repository);
 }
 
-function describe(file: string, { damagedFile, records, incomplete }: Salvaged): string {
+function describe(file: string, { damagedFile, records, incomplete, dropped }: Salvaged): string {
   const recognises = "Laneway recognises any card that is missing from its status comment on GitHub.";
+  const also = [
+    dropped.cards > 0 ? `Cards left out because their live run was lost: ${dropped.cards}. ` : "",
+    dropped.runs > 0 ? `Live runs left out because their card was lost: ${dropped.runs}. ` : "",
+  ].join("");
   const loss = incomplete?.length
-    ? `Some may be missing from these tables: ${incomplete.join(", ")}. ${recognises}`
+    ? `Some may be missing from these tables: ${incomplete.join(", ")}. ${also}${recognises}`
     : "None was lost.";
   return [
     incomplete

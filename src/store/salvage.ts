@@ -12,6 +12,8 @@ export interface Salvaged {
   records: number;
   /** The tables that may have lost some. Null if not even their names could be read. */
   incomplete: string[] | null;
+  /** How many cards and runs could be read, but were left out since each is of no use without the other. */
+  dropped: { cards: number; runs: number };
 }
 
 const entriesSchema = z.array(z.object({ type: z.string(), name: z.string(), sql: z.string() }));
@@ -62,14 +64,17 @@ export function salvageStore(file: string): Salvaged {
 function copyStore(source: Database.Database, target: Database.Database): Omit<Salvaged, "damagedFile"> {
   const query = "SELECT type, name, sql FROM sqlite_schema WHERE name NOT LIKE 'sqlite%' ORDER BY type = 'table' DESC";
   const entries = unlessDamaged(() => entriesSchema.parse(source.prepare(query).all()));
-  if (!entries?.length) return { records: 0, incomplete: null };
+  if (!entries?.length) return { records: 0, incomplete: null, dropped: { cards: 0, runs: 0 } };
   for (const { sql } of entries) target.exec(sql);
   target.pragma(`user_version = ${formatOf(source)}`);
 
   const tables = entries.filter(({ type }) => type === "table").map(({ name }) => copyTable(source, target, name));
   const incomplete = tables.filter(({ isWhole }) => !isWhole).map(({ name }) => name);
+  const count = (table: string): number => Number(target.prepare(`SELECT count(*) FROM "${table}"`).pluck().get());
+  const [cards, runs] = [count("cards"), count("runs")];
   if (incomplete.length > 0) target.exec(AFTER_A_LOSS);
-  return { records: tables.reduce((sum, { rows }) => sum + rows, 0), incomplete };
+  const dropped = { cards: cards - count("cards"), runs: runs - count("runs") };
+  return { records: tables.reduce((sum, { name, rows }) => sum + Math.min(rows, count(name)), 0), incomplete, dropped };
 }
 
 function copyTable(

@@ -53,18 +53,33 @@ test("a repair keeps all but the records on the bad page, and never a card witho
   const { bytes, pages, counts } = buildSample();
   function repair({ pageno }) {
     const file = writeZeroed(bytes, pageno);
-    const { incomplete, damagedFile } = salvageStore(file);
+    const { incomplete, dropped, damagedFile } = salvageStore(file);
     expect([findDamage(file), findDamage(damagedFile)]).toEqual([null, expect.any(String)]);
     const database = new Database(file);
     const running = incomplete && database.prepare("SELECT count(json ->> 'runId') FROM cards").pluck().get();
-    return incomplete ? { incomplete, running, ...countRows(database) } : database.close() && null;
+    return incomplete ? { incomplete, dropped, running, ...countRows(database) } : database.close() && null;
   }
   const find = (name, type) => pages.find((page) => page.name === name && page.pagetype === type);
 
-  expect(repair(find("cards_by_column", "leaf"))).toEqual({ incomplete: [], running: 1, ...counts });
+  expect(repair(find("cards_by_column", "leaf"))).toEqual({
+    incomplete: [],
+    dropped: { cards: 0, runs: 0 },
+    running: 1,
+    ...counts,
+  });
   expect(repair(find("runs", "overflow"))).toMatchObject({ incomplete: ["runs"], runs: counts.runs - 1 });
-  expect(repair(find("runs", "internal"))).toMatchObject({ cards: counts.cards - 1, running: 0, runs: 0 });
-  expect(repair(find("cards", "internal"))).toMatchObject({ cards: 0, live: 0, runs: counts.runs - 1 });
+  expect(repair(find("runs", "internal"))).toMatchObject({
+    cards: counts.cards - 1,
+    running: 0,
+    runs: 0,
+    dropped: { cards: 1, runs: 0 },
+  });
+  expect(repair(find("cards", "internal"))).toMatchObject({
+    cards: 0,
+    live: 0,
+    runs: counts.runs - 1,
+    dropped: { cards: 0, runs: 1 },
+  });
   const { cards, live, running } = repair(find("cards", "leaf"));
   expect([cards > 0, live]).toEqual([true, running]);
   expect(repair({ pageno: 1 })).toBeNull();
