@@ -109,7 +109,7 @@ describe.concurrent("a labelled issue", () => {
     const first = await repo.issue({ script: "hold", lane: "single" });
     await first.holding();
     const card = await repo.issue({ title: "Approved title", body: "Approved body", by: "reader", lane: "single" });
-    await card.says("Lane `single` is busy");
+    await card.says("lane `single` is busy");
     await card.edit({ title: "Later title", body: "Later body", by: "reader" });
     await card.say("A maintainer's hint");
     await card.say("A stranger's hint", { by: "reader" });

@@ -18,7 +18,7 @@ async function runningOrder(lane, [first, ...others]) {
   const cards = [];
   for (const { repo, title, labels = [] } of [first, ...others]) {
     const card = await repo.issue({ title, labels, script: `echo ${title} >> ${log}`, lane });
-    await card.says(`Lane \`${lane}\` is busy`);
+    await card.says(`lane \`${lane}\` is busy`);
     cards.push(card);
     await nextSecond();
   }
@@ -65,7 +65,7 @@ describe.concurrent("flow", () => {
     const [first, second] = [await repo.issue({ lane: "coder" }), await repo.issue()];
     await first.handsOff();
     await second.label("lane:coder");
-    await second.says("The review limit of 1 is reached");
+    await second.says("the review limit of 1 is reached");
     await second.reaches("ready");
 
     await first.review("REQUEST_CHANGES", "Once more.");

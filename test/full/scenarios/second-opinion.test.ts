@@ -127,7 +127,7 @@ describe("a second opinion", () => {
     const first = await cardWith(options);
     await first.holding();
     const card = await cardWith(options);
-    await card.says("Lane `busy` is busy");
+    await card.says("lane `busy` is busy");
     await card.say("/lane stop");
 
     const handoff = await card.handsOff(1, "blocked");
