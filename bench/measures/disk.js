@@ -10,7 +10,11 @@ const AT_ONCE = 4;
 
 /** Besides its note, it leaves a commit of its own with 50 kB that are never pushed, and a log. */
 const LANE = `
-  head -c 50000 /dev/urandom > scratch && git add scratch && git commit -qm Scratch; rm scratch
+  set -e
+  head -c 50000 /dev/urandom > scratch
+  git add scratch
+  git -c user.name=Lane -c user.email=lane@example.com commit -qm Scratch
+  rm scratch
   seq 500
   mkdir -p "notes/$((LANEWAY_ISSUE / 50))" && echo done > "notes/$((LANEWAY_ISSUE / 50))/$LANEWAY_ISSUE.txt"`;
 
@@ -25,7 +29,8 @@ export async function disk(rig) {
     github: { ...UNPACED, windowDivisor: 10 },
     concurrency: AT_ONCE,
     retention: "0s",
-    logRetention: "0s",
+    // A sandbox would refuse the lane its commit.
+    sandbox: "none",
     lanes,
   };
   await laneway.start(config);
