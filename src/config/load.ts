@@ -35,6 +35,7 @@ export function parseOperatorConfig(text: string, file: string): OperatorConfig 
     ...written,
     dataDir: resolveDataDir(folder, written),
     sweepEvery: written.sweepEvery ?? getDefaultSweep(written.webhooks),
+    logRetention: written.logRetention ?? written.retention,
     lanes: Object.fromEntries(lanes),
     repositories: Object.fromEntries(grants),
   };

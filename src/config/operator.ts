@@ -122,8 +122,8 @@ export const operatorSchema = z.strictObject({
   checkpointEvery: duration.prefault("2m").describe("How often a running lane's files are saved."),
   retention: periodOrZero.prefault("7d").describe("How long a closed card's workspace is kept."),
   logRetention: periodOrZero
-    .prefault("90d")
-    .describe("How long a closed card's logs are kept after its workspace has been deleted."),
+    .optional()
+    .describe("How long a closed card's logs are kept. By default, and at least, as long as its workspace."),
   minFreeDiskMb: z.int().nonnegative().default(1024).describe("With less free disk than this, no run starts."),
   serve: z
     .array(ownerOrFullName)
@@ -153,6 +153,7 @@ export type OperatorFile = z.output<typeof operatorSchema>;
 export interface OperatorConfig extends OperatorFile {
   dataDir: string;
   sweepEvery: number;
+  logRetention: number;
 }
 
 /** What the operator granted to one repository. */

@@ -3,7 +3,7 @@ import type { Card } from "../board/model/card.ts";
 import { listObjectIds } from "../board/model/git.ts";
 import { pruneRun } from "../board/model/pruned-run.ts";
 import { type CardId, cardKey, type Repository } from "../board/model/repository.ts";
-import { describeLeftovers, isReclaimable, knowsLastRun } from "../board/rules/retention.ts";
+import { describeLeftovers, findLogPeriodStart, isReclaimable, knowsLastRun } from "../board/rules/retention.ts";
 import { clock } from "../clock.ts";
 import { messageOf } from "../errors.ts";
 import { getJobsFolder, removeJournals } from "../lanes/index.ts";
@@ -23,7 +23,7 @@ export type PruneNeeds = Pick<CoordinatorServices, "config" | "store" | "clonePr
   closing?: AbortSignal;
 };
 
-/** Deletes what finished cards leave behind: their checkpoints with their workspaces, and later their logs. */
+/** Deletes what finished cards leave behind: their checkpoints with their workspaces, and their logs in their time. */
 export class Pruner {
   readonly #needs: Needs<"clonePruner" | "logs" | "closing">;
   readonly #noticed = new Map<string, CardId>();
@@ -88,7 +88,8 @@ export async function pruneRepository(needs: PruneNeeds, repository: Repository,
 async function reclaimCards(needs: PruneNeeds, repositoryId: number, ids: CardId[]): Promise<void> {
   const { store, config, clonePruner, closing } = needs;
   const isCurrent = (card: Card): boolean => findReclaimable(needs, card)?.revision === card.revision;
-  const cards: Card[] = [];
+  const cards: { card: Card; logsFrom: number }[] = [];
+  const now = clock.now();
   const runIds: string[] = [];
   const releases: CardRelease[] = [];
   for (const id of ids) {
@@ -96,7 +97,7 @@ async function reclaimCards(needs: PruneNeeds, repositoryId: number, ids: CardId
     const card = store.reclaimed.at(id) === null ? findReclaimable(needs, id) : null;
     if (!card) continue;
     const runs = store.runs.forCard(id);
-    cards.push(card);
+    cards.push({ card, logsFrom: findLogPeriodStart(card, runs, now) });
     runIds.push(...runs.map((run) => run.id));
     if (knowsLastRun(card, runs)) releases.push({ ...describeLeftovers(card, runs), isCurrent: () => isCurrent(card) });
   }
@@ -106,7 +107,7 @@ async function reclaimCards(needs: PruneNeeds, repositoryId: number, ids: CardId
   await removeJournals(getJobsFolder(config), runIds);
   await letOthersRun(needs);
   store.transaction(() => {
-    for (const card of cards.filter(isCurrent)) store.reclaimed.add(card, clock.now());
+    for (const { card, logsFrom } of cards) if (isCurrent(card)) store.reclaimed.add(card, now, logsFrom);
   });
 }
 

@@ -1,15 +1,17 @@
-import type { CardId } from "../board/model/repository.ts";
+import type { Card } from "../board/model/card.ts";
 import type { Run } from "../board/model/run.ts";
+import { findLogPeriodStart, removalDate } from "../board/rules/retention.ts";
 import type { OperatorConfig } from "../config/operator.ts";
 import type { Store } from "../store/index.ts";
 import { formatDay } from "./figures.ts";
 
 // What Laneway has deleted of a finished card, in words.
 
-/** Null while the card has all that it ever had. */
-export function describeRemovals(store: Store, { logRetention }: OperatorConfig, id: CardId): string | null {
-  const reclaimedAt = store.reclaimed.at(id);
-  const runs = store.runs.forCard(id);
+/** Null while the card has all that it ever had, and no date for losing any of it. */
+export function describeRemovals(store: Store, { retention, logRetention }: OperatorConfig, card: Card): string | null {
+  const reclaimedAt = store.reclaimed.at(card);
+  const date = reclaimedAt ?? removalDate(card, retention);
+  const runs = store.runs.forCard(card);
   const prunedAt = runs.findLast((run) => run.prunedAt !== null)?.prunedAt ?? null;
   const hasLogs = runs.some((run) => run.prunedAt === null);
   const sentences = [
@@ -18,9 +20,9 @@ export function describeRemovals(store: Store, { logRetention }: OperatorConfig,
       `Its workspaces and checkpoints were deleted on ${formatDay(reclaimedAt)}.`,
     prunedAt !== null &&
       `The logs of its ${hasLogs ? "earlier " : ""}runs were deleted on ${formatDay(prunedAt)}. The handoffs are kept.`,
-    reclaimedAt !== null &&
+    date !== null &&
       hasLogs &&
-      `Its logs will be deleted on ${formatDay(reclaimedAt + logRetention)} at the earliest.`,
+      `Its logs will be deleted on ${formatDay(Math.max(date, findLogPeriodStart(card, runs, date) + logRetention))} at the earliest.`,
   ];
   return sentences.filter(Boolean).join(" ") || null;
 }

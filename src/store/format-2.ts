@@ -92,7 +92,7 @@ export function migrateToFormat2(database: Database): void {
       PRIMARY KEY (subject, action)
     );
     CREATE TABLE reclaimed (
-      repository_id INTEGER NOT NULL, issue INTEGER NOT NULL, reclaimed_at INTEGER NOT NULL,
+      repository_id INTEGER NOT NULL, issue INTEGER NOT NULL, reclaimed_at INTEGER NOT NULL, logs_from INTEGER NOT NULL,
       PRIMARY KEY (repository_id, issue)
     );
     CREATE TABLE schedules (

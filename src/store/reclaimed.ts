@@ -20,8 +20,9 @@ export class ReclaimedStore {
     return this.#sql.numbers(query, { repositoryId, issue })[0] ?? null;
   }
 
-  add({ repositoryId, issue }: CardId, now: number): void {
-    this.#sql.run("INSERT OR IGNORE INTO reclaimed VALUES (?, ?, ?)", repositoryId, issue, now);
+  /** The period for which its logs are kept counts from `logsFrom`. */
+  add({ repositoryId, issue }: CardId, now: number, logsFrom: number): void {
+    this.#sql.run("INSERT OR IGNORE INTO reclaimed VALUES (?, ?, ?, ?)", repositoryId, issue, now, logsFrom);
   }
 
   /** The repository's cards that are not on the list. */
@@ -34,11 +35,11 @@ export class ReclaimedStore {
     return this.#ids(`cards WHERE ${UNRECLAIMED} AND ${CLOSED_OR_OFF_BOARD}`);
   }
 
-  /** Cards that were reclaimed by one time and last read before another. Pruning a card ends with its snapshot. */
-  unpruned(repositoryId: number, reclaimedBy: number, readBefore: number): CardId[] {
-    const condition = "repository_id = ? AND reclaimed_at <= ? AND read_at < ?";
+  /** Cards whose logs' period began by one time, last read before another. Pruning a card ends with its snapshot. */
+  unpruned(repositoryId: number, logsFrom: number, readBefore: number): CardId[] {
+    const condition = "repository_id = ? AND logs_from <= ? AND read_at < ?";
     const source = `reclaimed JOIN snapshots USING (repository_id, issue) WHERE ${condition}`;
-    return this.#ids(source, repositoryId, reclaimedBy, readBefore);
+    return this.#ids(source, repositoryId, logsFrom, readBefore);
   }
 
   /** How many cards that had a run since then have been pruned. */

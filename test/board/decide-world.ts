@@ -20,6 +20,7 @@ const config = {
   }),
   dataDir: "/data",
   sweepEvery: 60_000,
+  logRetention: 7 * 24 * 60 * 60_000,
 };
 
 const repository = {

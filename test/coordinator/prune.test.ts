@@ -5,6 +5,7 @@ import { NO_SPEND } from "../../src/board/model/usage.ts";
 import { decideCard } from "../../src/coordinator/decide.ts";
 import { pruneRepository } from "../../src/coordinator/prune.ts";
 import { pruneConversations } from "../../src/lanes/agents/conversations.ts";
+import { formatDay } from "../../src/reports/figures.ts";
 import { describeRemovals } from "../../src/reports/removals.ts";
 import { readRetrospective } from "../../src/reports/retrospective.ts";
 import { Secrets } from "../../src/secrets.ts";
@@ -36,8 +37,8 @@ function prunableBoard(config = "") {
   return { ...board, released, finished, prune };
 }
 
-test("a card is reclaimed only when nothing needs it, and its logs get a whole period from then", async () => {
-  const board = prunableBoard();
+test("a card is reclaimed only when nothing needs it, and its logs stay for logRetention", async () => {
+  const board = prunableBoard("logRetention: 365d\n");
   const { store, finished } = board;
   const workspace = { repositoryId: SHOP, key: "1", kind: "worktree" };
   const cards = [
@@ -63,6 +64,24 @@ test("a card is reclaimed only when nothing needs it, and its logs get a whole p
   expect(cards.every(({ hasLog }) => hasLog())).toBe(true);
   store.cards.save({ ...cards[0], runId: "again" });
   expect(store.reclaimed.at(cards[0])).toBe(null);
+});
+
+test("by default logs go with the workspace, but not before the date that was told, nor soon after an upgrade", async () => {
+  const { store, config, finished, now, prune, run } = prunableBoard("retention: 10d\n");
+  const ages = [11, 9, 9, 200, 200];
+  const cards = ages.map((days, index) => finished(index + 1, { closedAt: now - days * DAY }));
+  const [, recent, archived, upgraded, askedAbout] = cards;
+  run(askedAbout, { purpose: "ask" });
+  store.cards.save({ ...archived, state: { ...archived.state, archivedAt: now - DAY } });
+  store.runs.save({ ...store.runs.forCard(upgraded)[0], planVersion: 1 });
+  await prune();
+
+  expect(cards.map((card) => store.reclaimed.at(card) !== null)).toEqual([true, false, true, true, true]);
+  expect(cards.map(({ hasLog }) => hasLog())).toEqual([false, true, true, true, true]);
+  const dates = [now + DAY, now + DAY, store.reclaimed.at(upgraded) + 100 * DAY];
+  expect([recent, archived, upgraded].map((card) => describeRemovals(store, config, card))).toEqual(
+    dates.map((date) => expect.stringContaining(`logs will be deleted on ${formatDay(date)}`)),
+  );
 });
 
 test("logs go in their time, but not before a retrospective has read them, and the report stays the same", async () => {

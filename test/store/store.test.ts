@@ -60,7 +60,10 @@ async function fixture(format) {
 
 test.each(FORMATS)("a store of format %i opens whole, and its cards and runs carry on", async (format) => {
   const store = opened(folderWith(await fixture(format)));
-  const config = operatorSchema.parse({ lanes: { coder: { agent: "command", command: ["true"] } } });
+  const config = operatorSchema.parse({
+    lanes: { coder: { agent: "command", command: ["true"] } },
+    logRetention: "7d",
+  });
   const cards = COLUMNS.flatMap((column) => store.cards.inColumn(column));
   expect(cards.map(({ column }) => column)).toEqual(["waiting", "running", "review", "blocked", "done"]);
 

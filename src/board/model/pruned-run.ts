@@ -47,7 +47,8 @@ function pruneStep(step: Step): Step {
     case "job": {
       const { install, work, ...job } = step.input;
       const input = { ...job, work: work.kind === "agent" ? { ...work, task: "", repeated: undefined } : work };
-      return { ...step, input, result: step.result && pruneResult(step.result) };
+      const isReview = work.kind === "agent" && work.mode === "review";
+      return { ...step, input, result: step.result && pruneResult(step.result, isReview) };
     }
     case "pull-request":
       return { ...step, input: { ...step.input, body: "" } };
@@ -56,9 +57,10 @@ function pruneStep(step: Step): Step {
   }
 }
 
-function pruneResult({ leftOut, ...result }: JobResult): JobResult {
+/** The handoff has what the lane reported. Only a review is judged by its own report. */
+function pruneResult({ leftOut, report, ...result }: JobResult, isReview: boolean): JobResult {
   const checks = result.checks.map((check) => ({ ...check, output: "" }));
-  return { ...result, logTail: "", checks, files: [] };
+  return { ...result, report: isReview ? report : {}, logTail: "", checks, files: [] };
 }
 
 function pruneConclusion({ handoff, ...conclusion }: Conclusion): Conclusion {

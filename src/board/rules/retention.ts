@@ -10,10 +10,20 @@ import { paragraphs } from "../text/markdown.ts";
 /** Looking means reading every file, so a workspace that is kept past its date is looked at this seldom. */
 const LOOK_AGAIN_MS = 60 * 60_000;
 
+/** An earlier release kept logs for good, and its closing comments gave no date for them. */
+const UPGRADE_NOTICE_MS = 90 * 24 * 60 * 60_000;
+
 /** When the card's workspaces may be reclaimed; null while it is open or pinned. */
 export function removalDate({ state, retention }: Card, retentionMs: number): number | null {
   if (state.kind !== "closed" || retention.pinned) return null;
   return state.archivedAt ?? state.at + retentionMs;
+}
+
+/** When `logRetention` starts to count. An issue that was only asked about is never closed. */
+export function findLogPeriodStart({ state }: Card, runs: Run[], reclaimedAt: number): number {
+  if (runs.some(({ planVersion }) => planVersion === 1)) return reclaimedAt + UPGRADE_NOTICE_MS;
+  // A closed card can still be asked about.
+  return state.kind === "closed" ? Math.max(state.at, ...runs.map(({ endedAt }) => endedAt ?? 0)) : reclaimedAt;
 }
 
 /** Records each lasting workspace as soon as a job names it, so that the status can say where the work is. */
@@ -45,7 +55,9 @@ export function announceRemoval(context: DecisionContext): void {
   const branches = state.branches.length > 0 && words.comments.branchesGo(state.branches, date);
   const hasWorktree = card.retention.workspaces.some(({ kind }) => kind === "worktree");
   const checkpoints = hasWorktree && date !== null && words.comments.checkpointsGo(date);
-  postNote(context, `closing:${state.at}`, paragraphs(explain(card.reason, words).why, notice, checkpoints, branches));
+  const logs = date !== null && words.comments.logsGo(Math.max(date, state.at + config.logRetention));
+  const { why } = explain(card.reason, words);
+  postNote(context, `closing:${state.at}`, paragraphs(why, notice, checkpoints, logs, branches));
 }
 
 export interface WorkspaceFacts {

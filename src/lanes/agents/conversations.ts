@@ -7,7 +7,7 @@ import type { OperatorConfig } from "../../config/operator.ts";
 import { ADAPTERS, getLaneHome } from "./lane.ts";
 
 /** However short `logRetention` is, a card that waits for its review can still go on with its conversation. */
-const SHORTEST_MS = 30 * 24 * 60 * 60_000;
+const SHORTEST_MS = 90 * 24 * 60 * 60_000;
 /** Dates the first look at this data folder, so that what an earlier release left gets a whole period too. */
 const FIRST_LOOK = "conversations.since";
 

@@ -13,7 +13,7 @@ rm scratch; echo done > done.txt; echo "Printed by the lane"; report '{"summary"
 
 test("a merged card gives up its checkpoints with its workspace and later its logs, and loses no history", async () => {
   const settings = { checkpointEvery: "100ms", retention: "0s", dashboard: { enabled: true } };
-  const stage = await openStage({ config: settings });
+  const stage = await openStage({ config: { ...settings, logRetention: "90d" } });
   const repo = await stage.repo({ config: { checks: { test: "true" } } });
   const cloneKb = () => Number.parseInt(execFileSync("du", ["-sk", join(stage.dataDir, "clones")]).toString(), 10);
   const card = await repo.issue({ lane: "coder", script: SCRIPT, body: "Do it, please." });
@@ -32,6 +32,7 @@ test("a merged card gives up its checkpoints with its workspace and later its lo
   await other.holding();
   await card.merge("squash");
   await card.replyWith("that Laneway saved during its runs are deleted too");
+  await card.replyWith("logs of its runs are deleted on");
   await until("the checkpoints to go", () => {
     try {
       return cloneKb() < 1000;
@@ -57,13 +58,14 @@ test("a merged card gives up its checkpoints with its workspace and later its lo
   expect(before.report.total).toMatchObject({ dispatched: 2, merged: 1 });
   expect(explained).toMatch(/checkpoints were deleted on \d{4}-.* logs will be deleted on \d{4}-/s);
 
-  stage.configure({ config: { ...settings, logRetention: "0s" } });
+  stage.configure({ config: { ...settings, logRetention: undefined } });
   await stage.cli("gc");
   expect(await history()).toEqual(before);
   expect(await read("logs", name)).toMatch(new RegExp(`^The log of run ${runId} was deleted on \\d{4}-`));
   expect(existsSync(join(stage.dataDir, "logs", `${runId}.log`))).toBe(false);
   const stored = stage.inStore((store) => store.runs.get(runId));
   expect(JSON.stringify(stored)).not.toMatch(/Do it, please|Printed by the lane/);
+  expect(JSON.stringify(stored).match(/Did it/g), "only the handoff has the summary").toHaveLength(1);
   expect(stage.inStore((store) => store.cards.snapshot(stored))).toBe(null);
 
   await stage.start();

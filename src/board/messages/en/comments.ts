@@ -69,6 +69,8 @@ export const comments = {
   undeletable: md`Laneway could not safely delete it. \`laneway gc\` tells the operator why.`,
   checkpointsGo: (time: number): Markdown =>
     md`The copies of this card's files that Laneway saved during its runs are deleted too, on ${day(time)} at the earliest. The last one is kept if its files are not on GitHub.`,
+  logsGo: (time: number): Markdown =>
+    md`The logs of its runs are deleted on ${day(time)} at the earliest. The handoffs are kept.`,
   branchesGo: (names: string[], time: number | null): Markdown =>
     md`Laneway will then delete the branches that it made${time !== null && md`, on ${day(time)} at the earliest`}: ${codes(names)}. A branch is kept if an open pull request uses it, or if somebody else's commits would be lost.`,
   ignoredFilesGo: (paths: string[]): Markdown =>

@@ -70,6 +70,7 @@ export const comments: Catalogue["comments"] = {
   undeletable: md`Laneway 无法安全地删除它。运维人员可以运行 \`laneway gc\` 查看原因。`,
   checkpointsGo: (time) =>
     md`Laneway 在运行期间为这张卡片保存的文件副本也会被删除，最早在 ${day(time)}。如果最后一份副本中的文件不在 GitHub 上，则会保留它。`,
+  logsGo: (time) => md`各次运行的日志最早在 ${day(time)} 删除。交接说明会保留。`,
   branchesGo: (names: string[], time: number | null): Markdown =>
     md`随后 Laneway 会删除它创建的分支${time !== null && md`（最早在 ${day(time)}）`}：${codes(names, "、")}。如果仍有未关闭的拉取请求在使用某个分支，或删除会丢失他人的提交，该分支会保留。`,
   ignoredFilesGo: (paths) => md`以下文件被 git 忽略，不在任何提交中，将随文件夹一起被删除：${codes(paths, "、")}。`,
