@@ -70,6 +70,8 @@ export function createServer(hub: Hub, gateway: Gateway, visitor: Account): Serv
   });
   addControls(server, hub, gateway);
   server.use(async (context, next) => {
+    // The App sets its clock by this, so it must come from the same clock as the timestamps in a reply.
+    context.env.outgoing.setHeader("date", new Date().toUTCString());
     // People stay connected, so that things can happen on GitHub while the App is away.
     const caller = hub.tokens.get(credentialIn(context.req.header("authorization") ?? null));
     if (!hub.faults.active.offline || caller?.kind === "person") return next();
