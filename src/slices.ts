@@ -6,10 +6,24 @@ const SLICE_MS = 10;
 export async function* inSlices<Item>(items: Iterable<Item>): AsyncGenerator<Item> {
   let until = performance.now() + SLICE_MS;
   for (const item of items) {
-    if (performance.now() > until) {
-      await setImmediate();
-      until = performance.now() + SLICE_MS;
-    }
+    if (performance.now() > until) until = await startNextSlice();
     yield item;
   }
+}
+
+/** The same for many small pieces of work, for which a promise each would cost more than the work. */
+export async function mapInSlices<Item, Result>(items: Iterable<Item>, map: (item: Item) => Result): Promise<Result[]> {
+  const results: Result[] = [];
+  let until = performance.now() + SLICE_MS;
+  for (const item of items) {
+    if (performance.now() > until) until = await startNextSlice();
+    results.push(map(item));
+  }
+  return results;
+}
+
+/** Gives the time at which it ends. */
+async function startNextSlice(): Promise<number> {
+  await setImmediate();
+  return performance.now() + SLICE_MS;
 }

@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "yaml";
@@ -130,6 +131,8 @@ export async function changeFiles(rig, count) {
 
 export async function readHistory(rig, runs) {
   const { repository, laneway } = await boardOfRuns(rig, runs);
+  // Otherwise the server's first commit would wait for all that was seeded to reach the disk.
+  execFileSync("sync");
   // The lane fails unless it is given a report that has merged tasks.
   const learner = shellLane(`grep -q ' [1-9][0-9]* merged' "$LANEWAY_INPUTS/report.md" && ${WRITE_A_NOTE}`);
   await startWatched(laneway, Object.fromEntries(LANES.map((name) => [name, learner])));

@@ -1,12 +1,9 @@
-import { setFlagsFromString } from "node:v8";
 import { Command } from "commander";
+import { keepHeapSmall } from "./heap.ts";
 import { type ConfigOptions, configOption, untilStopped } from "./options.ts";
 
-/** The server keeps little between events. Left alone, V8 would grow its heap to several times that. */
-const SMALL_HEAP = "--semi-space-growth-factor=1 --heap-growing-percent=30";
-
 async function start(options: ConfigOptions): Promise<void> {
-  setFlagsFromString(SMALL_HEAP);
+  keepHeapSmall();
   const { loadOperatorConfig } = await import("../config/load.ts");
   const { loadEnvironment, requireWebhookSecret } = await import("../config/environment.ts");
   const config = loadOperatorConfig(options.config);

@@ -1,8 +1,10 @@
 import { openPullRequestNumber } from "../board/model/card.ts";
+import { matchEachFile } from "../board/model/path-patterns.ts";
 import type { RepositoryRef } from "../board/model/repository.ts";
 import type { Run } from "../board/model/run.ts";
 import type { Step, StepInput, StepKind, StepOutput } from "../board/model/step.ts";
 import { GitHubRefusal } from "../github/index.ts";
+import { mapInSlices } from "../slices.ts";
 import type { Store } from "../store/index.ts";
 import { getPresentBase, requireNewsOfParent } from "./base.ts";
 import { fetchForRun } from "./fetch.ts";
@@ -35,10 +37,8 @@ export async function performStep(
       return fetchForRun(needs, run, repository);
     case "commit":
       return commit(needs, run, repository, step.input);
-    case "diff": {
-      const { base, from, to } = step.input;
-      return base ? clones.diffHeads(repository.id, base, from, to) : clones.diff(repository.id, from, to);
-    }
+    case "diff":
+      return diff(needs, run, step.input);
     case "patch":
       return clones.patch(repository.id, step.input.from, step.input.to, step.input.limit, step.input.paths);
     case "overlay":
@@ -61,6 +61,18 @@ async function commit(
   const author = config.committer ?? (await github.identity(repository));
   const signOff = run.inputs.config.signOff ? `\nSigned-off-by: ${author.name} <${author.email}>` : "";
   return clones.createCommit(repository.id, { ...input, author, message: `${input.message}${signOff}\n` });
+}
+
+async function diff(
+  { clones }: StepNeeds,
+  run: Run,
+  { base, from, to }: StepInput<"diff">,
+): Promise<StepOutput<"diff">> {
+  const { repositoryId, inputs } = run;
+  const files = await (base ? clones.diffHeads(repositoryId, base, from, to) : clones.diff(repositoryId, from, to));
+  // A plan cannot pause, so its longest piece of work is done beforehand, and remembered for it.
+  await mapInSlices(matchEachFile(files, inputs.config.testPaths), () => {});
+  return files;
 }
 
 async function openPullRequest(

@@ -33,13 +33,16 @@ export function matchesPaths(path: string, patterns: string[]): boolean {
 }
 
 export function matchChange(change: ChangedFile[], patterns: string[]): Matches {
-  const known = matched.get(change) ?? new WeakMap<string[], Matches>();
-  const matches = known.get(patterns) ?? findMatches(change, patterns);
-  matched.set(change, known.set(patterns, matches));
-  return matches;
+  const matching = matchEachFile(change, patterns);
+  let turn = matching.next();
+  while (!turn.done) turn = matching.next();
+  return turn.value;
 }
 
-function findMatches(change: ChangedFile[], patterns: string[]): Matches {
+/** Does the work of `matchChange` a file at a time, for a caller that can pause. The result is remembered. */
+export function* matchEachFile(change: ChangedFile[], patterns: string[]): Generator<void, Matches> {
+  const known = matched.get(change)?.get(patterns);
+  if (known) return known;
   const matches: Matches = { files: [], movedOut: [], paths: [] };
   for (const file of change) {
     const { from, path } = file;
@@ -49,7 +52,9 @@ function findMatches(change: ChangedFile[], patterns: string[]): Matches {
       matches.files.push(file);
       matches.paths.push(path);
     } else if (didMatch) matches.movedOut.push(file);
+    yield;
   }
+  matched.set(change, (matched.get(change) ?? new WeakMap<string[], Matches>()).set(patterns, matches));
   return matches;
 }
 

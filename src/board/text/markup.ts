@@ -102,14 +102,14 @@ function parse(text: string): { marked: MarkedText; blocks: MarkdownBlock[] } {
   return { marked, blocks };
 }
 
-function readSpan(marked: MarkedText, { start, end }: Span): { visible: string; own: string } {
+function readSpan(marked: MarkedText, span: Span): { visible: string; own: string } {
   let visible = "";
   let own = "";
-  for (let index = start; index < end; index++) {
-    const [character, visibility] = [marked.source.charAt(index), marked.visibilityAt(index)];
+  for (const { text, visibility } of marked.split(span)) {
     if (visibility === "hidden") continue;
-    visible += character;
-    own += character === "\n" ? character : (PLACEHOLDERS[visibility] ?? character);
+    const placeholder = PLACEHOLDERS[visibility];
+    visible += text;
+    own += placeholder ? text.replace(/[^\n]+/g, ({ length }) => placeholder.repeat(length)) : text;
   }
   return { visible, own };
 }

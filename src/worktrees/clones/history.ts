@@ -1,6 +1,6 @@
 import { StringDecoder } from "node:string_decoder";
 import type { ChangedFile } from "../../board/model/change.ts";
-import { inSlices } from "../../slices.ts";
+import { mapInSlices } from "../../slices.ts";
 import { type Git, splitFields } from "../git/git.ts";
 import { createPrivateCommit, findMissingCommits, treeOf } from "../git/objects.ts";
 import { toRaw, toText } from "../git/paths.ts";
@@ -75,15 +75,13 @@ async function listChanges(git: Git, from: string, to: string): Promise<ChangedF
 
   // The counts follow the changes, in the same order. A rename's counts are followed by its two paths.
   let at = changes.reduce((sum, change) => sum + (isRename(change) ? 3 : 2), 0);
-  const files: ChangedFile[] = [];
-  for await (const change of inSlices(changes)) {
+  return mapInSlices(changes, (change) => {
     const [added = "", removed = ""] = (fields[at] ?? "").split("\t");
     at += isRename(change) ? 3 : 1;
     const counts =
       added === "-" ? { added: 0, removed: 0, binary: true } : { added: Number(added), removed: Number(removed) };
-    files.push({ path: toText(change.after.path), ...counts, ...describeChange(change) });
-  }
-  return files;
+    return { path: toText(change.after.path), ...counts, ...describeChange(change) };
+  });
 }
 
 function isRename({ before, after }: TreeChange): boolean {

@@ -2,7 +2,7 @@ import { lstatSync, type Stats } from "node:fs";
 import { constants, lstat, mkdir, open } from "node:fs/promises";
 import { dirname } from "node:path";
 import writeFileAtomic from "write-file-atomic";
-import { inSlices } from "../../slices.ts";
+import { mapInSlices } from "../../slices.ts";
 
 /** Files are dated by a clock that lags up to this much. */
 export const FILE_CLOCK_LAG_MS = 20;
@@ -49,16 +49,15 @@ export async function filterOnDisk(
   paths: RawPath[],
   test: (entry: Stats) => boolean = () => true,
 ): Promise<RawPath[]> {
-  const kept: RawPath[] = [];
-  for await (const path of inSlices(paths)) {
+  const passes = await mapInSlices(paths, (path) => {
     const entry = lookAt(onDisk(folder, path));
-    if (entry && test(entry)) kept.push(path);
-  }
-  return kept;
+    return entry !== undefined && test(entry);
+  });
+  return paths.filter((_, index) => passes[index]);
 }
 
 /** For thousands of files, since the thread spends several times as long on handing a call to the pool. */
-function lookAt(path: Buffer): Stats | undefined {
+export function lookAt(path: Buffer): Stats | undefined {
   try {
     return lstatSync(path, { throwIfNoEntry: false });
   } catch {

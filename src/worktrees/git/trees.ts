@@ -1,7 +1,7 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { inSlices } from "../../slices.ts";
+import { mapInSlices } from "../../slices.ts";
 import { type Git, joinFields } from "./git.ts";
 import { ancestors, type RawPath } from "./paths.ts";
 
@@ -29,10 +29,8 @@ export function isBlob({ mode }: TreeEntry): boolean {
 }
 
 /** Reads git's raw diff format, as far as it goes. Only a rename has two paths. */
-export async function parseChanges(fields: string[]): Promise<TreeChange[]> {
-  const changes: TreeChange[] = [];
-  for await (const change of inSlices(readChanges(fields))) changes.push(change);
-  return changes;
+export function parseChanges(fields: string[]): Promise<TreeChange[]> {
+  return mapInSlices(readChanges(fields), (change) => change);
 }
 
 function* readChanges(fields: string[]): Iterable<TreeChange> {
@@ -51,8 +49,7 @@ export async function diffTrees(git: Git, from: string, to: string, flags: strin
 /** Puts entries into the index that `git` is bound to, without looking at any file. */
 export async function setEntries(git: Git, entries: TreeEntry[]): Promise<void> {
   if (entries.length === 0) return;
-  const fields: string[] = [];
-  for await (const { mode, id, path } of inSlices(entries)) fields.push(`${mode} ${id}\t${path}`);
+  const fields = await mapInSlices(entries, ({ mode, id, path }) => `${mode} ${id}\t${path}`);
   await git.run(["update-index", "-z", "--index-info"], { input: joinFields(fields) });
 }
 

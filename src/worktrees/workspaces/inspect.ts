@@ -1,7 +1,8 @@
 import { basename, join } from "node:path";
 import type { WorkspaceRef } from "../../board/model/job.ts";
+import { inSlices } from "../../slices.ts";
 import { resolve, treeOf } from "../git/objects.ts";
-import { entryAt, ifPresent, onDisk, toRaw, toText } from "../git/paths.ts";
+import { entryAt, ifPresent, lookAt, onDisk, toRaw, toText } from "../git/paths.ts";
 import { GitError } from "../git/process.ts";
 import { OBJECT_ID } from "../git/repository.ts";
 import { withTemporaryFolder } from "../git/trees.ts";
@@ -87,10 +88,11 @@ export async function measureWorkspace(paths: WorkspacePaths): Promise<number> {
 /** What cannot be read counts as nothing: the figure is only for a person's information. */
 export async function measureSize(path: Buffer, signal?: AbortSignal): Promise<number> {
   signal?.throwIfAborted();
-  const entry = await entryAt(path).catch(() => null);
+  const entry = lookAt(path);
   if (!entry?.isDirectory()) return entry?.size ?? 0;
   let bytes = 0;
-  for (const child of await listChildren(path).catch(() => [])) bytes += await measureSize(child, signal);
+  for await (const child of inSlices(await listChildren(path).catch(() => [])))
+    bytes += await measureSize(child, signal);
   return bytes;
 }
 

@@ -29,7 +29,8 @@ export function markInline(marked: MarkedText, text: string, offset: number, env
 function markTokens(cursor: Cursor, within: Span): void {
   const { state } = cursor;
   for (let start = within.start; start < within.end; ) {
-    Object.assign(state, { pos: start, posMax: within.end });
+    state.pos = start;
+    state.posMax = within.end;
     // A look ahead from inside many brackets gives up, and would be remembered as one token to the end.
     delete state.cache[start];
     parser.inline.skipToken(state);

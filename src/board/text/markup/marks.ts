@@ -34,6 +34,16 @@ export class MarkedText {
     for (let index = start; index < end; index++) this.#marks[index] = Math.max(this.#marks[index] ?? 0, rank);
   }
 
+  /** The span's text, cut wherever its visibility changes. */
+  split({ start, end }: Span): { text: string; visibility: Visibility }[] {
+    const parts = [];
+    for (let from = start, to = start; from < end; from = to) {
+      while (to < end && this.#marks[to] === this.#marks[from]) to++;
+      parts.push({ text: this.source.slice(from, to), visibility: this.visibilityAt(from) });
+    }
+    return parts;
+  }
+
   visibilityAt(index: number): Visibility {
     return VISIBILITIES[this.#marks[index] ?? 0] ?? "own";
   }
