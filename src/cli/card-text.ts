@@ -98,6 +98,7 @@ export function formatCard(card: CardDetail & { removals: string | null }, now: 
   const facts: [string, Cell | null][] = [
     ["Column", { text: columnTitle(card.column), style: COLUMN_STYLES[card.column ?? "backlog"] }],
     ["Why", card.why],
+    ["Evidence", card.evidence.map(({ text }) => plainLine(text)).join("\n") || null],
     ["Next", card.next],
     ["Rule", card.rule],
     ...card.problems.flatMap(({ why, next }): [string, Cell][] => [

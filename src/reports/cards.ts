@@ -4,6 +4,7 @@ import { COLUMNS, type Column } from "../board/model/column.ts";
 import type { Spend } from "../board/model/usage.ts";
 import type { Store } from "../store/index.ts";
 import type { Filter, Slice } from "../store/search.ts";
+import { type Evidence, gatherEvidence } from "./evidence.ts";
 import { findHeadline, type Headline } from "./headline.ts";
 import { type CardName, cardNamer, columnTitle, type Namer } from "./names.ts";
 import { listProblems, type ProblemSummary } from "./problems.ts";
@@ -41,6 +42,8 @@ export interface CardDetail extends CardSummary {
   blockers: CardName[];
   spend: Spend;
   lookAgainAt: number | null;
+  /** Empty unless the card waits for a person. */
+  evidence: Evidence[];
   problems: ProblemSummary[];
   /** Those of `/lane ask` that have no answer yet, oldest first. */
   questions: { by: string; text: string; state: string }[];
@@ -75,6 +78,7 @@ export function describeCard(store: Store, card: Card, now: number): CardDetail 
     blockers: card.blockers.filter((blocker) => store.repositories.get(blocker.repositoryId)).map(name),
     spend: card.budget.spend,
     lookAgainAt: card.lookAgainAt,
+    evidence: card.state.kind === "idle" ? gatherEvidence(store, card) : [],
     problems: listProblems(store, card),
     questions: card.questions.open.map(({ by, text }, index) => ({ by, text, state: describeQuestion(card, index) })),
     runs: runs.map((run) => summarizeRun(run, name(card), now)),

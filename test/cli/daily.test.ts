@@ -13,6 +13,7 @@ import { createPauseCommand, createResumeCommand } from "../../src/cli/pause.ts"
 import { createReportCommand } from "../../src/cli/report.ts";
 import { createRunsCommand } from "../../src/cli/runs.ts";
 import { serve } from "../dashboard/serve.ts";
+import { busyBoard } from "../reports/busy.ts";
 import { DAY, type SampleBoard, SITE, sampleBoard } from "../reports/sample.ts";
 
 const COMMANDS = [
@@ -135,6 +136,12 @@ describe("the daily commands", () => {
     ]) {
       expect(await json(board, "explain", name)).toMatchObject({ issue: 4, rule: "review", runs: [{ id: "run-1" }] });
     }
+  });
+
+  it("explain a card with the evidence that the dashboard shows", async () => {
+    expect(await laneway(busyBoard(), "explain", "acme/shop#2")).toMatch(
+      /\nEvidence +Checks failed: test\n +Checks passed: lint\n +CI is running\nNext/,
+    );
   });
 
   it("keep the lines of a reason together", async () => {

@@ -5,7 +5,6 @@ import type { Card } from "../../board/model/card.ts";
 import type { CardId } from "../../board/model/repository.ts";
 import type { Run } from "../../board/model/run.ts";
 import { type CardDetail, describeCard } from "../../reports/cards.ts";
-import { type Evidence, gatherEvidence } from "../../reports/evidence.ts";
 import { formatDollars, formatNumber, formatSeconds } from "../../reports/figures.ts";
 import { describeStack, pullRequestUrl, reference } from "../../reports/names.ts";
 import { describeRemovals } from "../../reports/removals.ts";
@@ -83,7 +82,7 @@ export function cardPages(sources: Sources): (id: CardId, query: Query, now: num
     const shown = run
       ? [newer ?? null, runPanel(run, summary, now), await viewsOf(run, detail, query)]
       : html`<section class="panel">${empty("This card has had no run yet.")}</section>`;
-    const body = html`${header(detail, listCommands(card.reason), card.state.kind === "idle" ? gatherEvidence(store, card) : [])}
+    const body = html`${header(detail, listCommands(card.reason))}
       <div class="card-layout">
         <div>${shown}</div>
         <aside>${summary && [checklistOf(summary), steersOf(summary)]}${runList(detail, summary, now)}${panel("Details", detailsOf(sources, card, detail, now))}</aside>
@@ -92,7 +91,7 @@ export function cardPages(sources: Sources): (id: CardId, query: Query, now: num
   };
 }
 
-function header(card: CardDetail, commands: string[], evidence: Evidence[]): Html {
+function header(card: CardDetail, commands: string[]): Html {
   const { pullRequest } = card;
   return html`<header class="heading">
       <div><h1>${card.title}</h1><p>${columnBadge(card.column)} ${reference(card)}</p></div>
@@ -100,7 +99,7 @@ function header(card: CardDetail, commands: string[], evidence: Evidence[]): Htm
         ${pullRequest !== null && outsideLink(pullRequestUrl(card, pullRequest), `Pull request #${pullRequest}`)}</div>
     </header>
     <dl class="reason tone-${card.column ?? "backlog"}">
-      <div><dt>Why it is here</dt><dd>${card.why}${evidenceList(evidence)}</dd></div>
+      <div><dt>Why it is here</dt><dd>${card.why}${evidenceList(card.evidence)}</dd></div>
       <div><dt>What a person can do</dt><dd>${withCopyButtons(card.next, commands)}</dd></div>
       ${card.questions.map(({ by, text, state }) => html`<div><dt>Question from ${by}</dt><dd><q>${text}</q> ${state}</dd></div>`)}
       ${card.problems.map(({ why, next }) => html`<div><dt>Problem</dt><dd>${why}</dd></div><div><dt>Fix</dt><dd>${next}</dd></div>`)}
