@@ -33,7 +33,7 @@ async function openFleetStage() {
   }
 
   function jobs() {
-    const steps = stage.inStore((store) => store.runs.live().flatMap((run) => run.steps));
+    const steps = stage.inStore((store) => [...store.runs.since(0)].flatMap((run) => run.steps));
     return steps.filter((step) => step.kind === "job");
   }
 
@@ -45,11 +45,11 @@ async function openFleetStage() {
       expect(all.filter((step) => !step.result && step.checkpoint)).toHaveLength(count);
     });
   }
-  return { stage, redis, worker, working };
+  return { stage, redis, worker, jobs, working };
 }
 
 test("every card reaches review once, though a worker is killed, Redis is emptied and the coordinator is killed", async () => {
-  const { stage, redis, worker, working } = await openFleetStage();
+  const { stage, redis, worker, jobs, working } = await openFleetStage();
   const cards = [];
   for (let count = 0; count < CARDS; count++) cards.push(await stage.shop.issue({ lane: "coder", script: SCRIPT }));
   await cards[0].says("No worker is online for lane `coder`");
@@ -60,9 +60,14 @@ test("every card reaches review once, though a worker is killed, Redis is emptie
   await doomed.end("SIGKILL");
   await working(2 * SLOTS_PER_WORKER, SLOTS_PER_WORKER);
 
+  // The lanes at work carry on, and the next free slot goes to a job that Redis has lost.
   await redis.kill();
   await redis.startEmpty();
-  const interrupted = 3 * SLOTS_PER_WORKER;
+  const interrupted = SLOTS_PER_WORKER;
+  const { issue } = jobs().find((step) => !step.result && step.checkpoint).input;
+  const first = cards.find(({ number }) => number === issue);
+  first.release();
+  await first.handsOff();
   await working(2 * SLOTS_PER_WORKER, interrupted);
 
   await stage.stop("SIGKILL");

@@ -69,10 +69,10 @@ test("with no webhook, red CI is repaired, and a job that waits for a person is 
 test("at the reserve no CI result is read, an order is still carried out, and the result is found afterwards", async () => {
   const stage = await openStage({ config: { sweepEvery: "100ms" } });
   const { repo, card, handoff } = await inReview(stage, { config: { repairCi: false } });
-  stage.github.setFaults({ rateLimits: { pointsPerHour: 60 } });
+  stage.github.setFaults({ rateLimits: { pointsPerHour: 120 } });
   const before = stage.github.requests.length;
   const spent = () => stage.github.requests.slice(before).filter(({ path }) => path === "/graphql").length;
-  await until("the reserve", () => spent() >= 48, 120_000);
+  await until("the reserve", () => spent() >= 96, 120_000);
   await stage.quiet();
 
   const atReserve = spent();
