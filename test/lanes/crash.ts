@@ -1,8 +1,8 @@
-import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { onTestFinished, vi } from "vitest";
 import type { Job } from "../../src/board/model/job.ts";
+import { readExitStatus } from "../../src/lanes/process/wrapper.ts";
 import type { World } from "./world.ts";
 
 /** Runs the job in another process, and kills that with SIGKILL once `ready` holds of the events it has printed. */
@@ -20,6 +20,6 @@ export async function crashWhen(world: World, job: Job, ready: (events: string) 
 }
 
 export function untilLaneExited(world: World, job: Job) {
-  const status = join(world.config.dataDir, "steps", job.id, "files", "keeper", "status");
-  return vi.waitUntil(() => existsSync(status), { timeout: 60_000, interval: 10 });
+  const wrapper = join(world.config.dataDir, "steps", job.id, "files", "keeper");
+  return vi.waitUntil(() => readExitStatus(wrapper) !== null, { timeout: 60_000, interval: 10 });
 }

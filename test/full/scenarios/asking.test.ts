@@ -1,6 +1,7 @@
-import { existsSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { readExitStatus } from "../../../src/lanes/process/wrapper.ts";
 import { command, inReview, nextSecond } from "../../support/conversation.ts";
 import { openPullRequest } from "../../support/external.ts";
 import { openStage, useStage } from "../../support/stage.ts";
@@ -223,7 +224,7 @@ test.concurrent("a kill loses no question or plan and repeats none, and budgets 
   // One lane finishes while the App is down, and the other is still at work when it comes back.
   finished.release();
   const output = dirname(finished.calls()[0].env.LANEWAY_RESULT);
-  await until("the lane to exit", () => existsSync(join(output, "../keeper/status")));
+  await until("the lane to exit", () => readExitStatus(join(output, "../keeper")) !== null);
   await stage.start();
 
   await finished.replyWith("Answer 2");
