@@ -18,6 +18,8 @@ const SEARCHES = ["lane=gone", `q=${"e+".repeat(99)}`, "outcome=stopped", "q=e&l
 
 const LONGEST_HOLD_MS = 250;
 const CARD_TOTAL_MS = 10_000;
+/** The real GitHub takes none of the server's cores, so the simulator gets only what is left of them. */
+const GIVING_WAY = { niceness: 19 };
 const PATIENCE_MS = 600_000;
 const CONFIG_FILE = ".github/laneway.yml";
 
@@ -88,7 +90,7 @@ function writeFiles(count) {
 }
 
 export async function changeFiles(rig, count) {
-  const github = await startGitHub(rig);
+  const github = await startGitHub(rig, GIVING_WAY);
   const repository = await github.addRepository("files");
   const folder = "packages/package-0/source/components";
   const checks = {
@@ -130,8 +132,9 @@ export async function changeFiles(rig, count) {
 }
 
 export async function readHistory(rig, runs) {
-  const { repository, laneway } = await boardOfRuns(rig, runs);
-  // Otherwise the server's first commit would wait for all that was seeded to reach the disk.
+  const { repository, laneway } = await boardOfRuns(rig, await startGitHub(rig, GIVING_WAY), runs);
+  // Otherwise the server's first commit would have to finish writing all that was seeded.
+  laneway.closeStore();
   execFileSync("sync");
   // The lane fails unless it is given a report that has merged tasks.
   const learner = shellLane(`grep -q ' [1-9][0-9]* merged' "$LANEWAY_INPUTS/report.md" && ${WRITE_A_NOTE}`);
@@ -180,7 +183,7 @@ const COMMENT_PART =
   "- [ ] Retry <b>once</b> after a `503`\n- [x] Keep the _old_ name\n\n> It was blocked before.\n\n```\nError: timed out\n```\n\n";
 
 export async function readTexts(rig, characters, keyCount) {
-  const github = await startGitHub(rig);
+  const github = await startGitHub(rig, GIVING_WAY);
   const repository = await github.addRepository("texts");
   const laneway = new Laneway(rig, github);
   await startWatched(laneway, { quick: shellLane(WRITE_A_NOTE) });

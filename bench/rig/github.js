@@ -14,9 +14,9 @@ const FILES_PER_FOLDER = 50;
 const LINES_PER_FILE = 60;
 
 /** A simulated GitHub in a process of its own. */
-export async function startGitHub(rig, { latencyMs = LATENCY_MS } = {}) {
+export async function startGitHub(rig, { latencyMs = LATENCY_MS, niceness = 0 } = {}) {
   const dir = rig.folder("github");
-  const command = [process.execPath, join(import.meta.dirname, "simulator-process.js")];
+  const command = ["nice", "-n", String(niceness), process.execPath, join(import.meta.dirname, "simulator-process.js")];
   const program = rig.launch([...command, JSON.stringify({ dir, latencyMs })], { cwd: dir, ipc: true });
   const replies = new Map();
   let asked = 0;

@@ -48,6 +48,11 @@ export class Laneway {
     return this.#store;
   }
 
+  closeStore() {
+    this.#store?.close();
+    this.#store = undefined;
+  }
+
   /** Gives the time that it took to become ready. A `preload` is a module that runs first, with a channel to this process. */
   async start(config, variables = {}, { preload } = {}) {
     const { appId, privateKeyPath, webhookSecret, apiUrl } = this.#github;

@@ -1,4 +1,3 @@
-import { startGitHub } from "./github.js";
 import { finishCard } from "./history.js";
 import { Laneway, shellLane, UNPACED } from "./laneway.js";
 
@@ -21,8 +20,7 @@ const CHECKS = "checks:\n  test: seq -f 'ok %g - the upload is tried again' 200\
  * A stopped Laneway that has had this many runs in the last 28 days. One card is really run, checked and merged. The
  * others are copies that differ in lane, labels, size and cost, and every fourth has a failed attempt first.
  */
-export async function boardOfRuns(rig, runs) {
-  const github = await startGitHub(rig);
+export async function boardOfRuns(rig, github, runs) {
   const repository = await github.addRepository("runs");
   await repository.addFile(".github/laneway.yml", CHECKS);
   const laneway = new Laneway(rig, github);

@@ -1,11 +1,12 @@
-import type { Dirent } from "node:fs";
-import { chmod, readdir, realpath, rename, rm, unlink } from "node:fs/promises";
-import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
+import { chmod, readdir, realpath, rename, rm } from "node:fs/promises";
+import { basename, delimiter, dirname, isAbsolute, join, relative, sep } from "node:path";
+import { execa } from "execa";
 import type { OperatorConfig } from "../../config/operator.ts";
-import { entryAt, ifPresent } from "../git/paths.ts";
+import { listProgramFolders } from "../git/environment.ts";
+import { entryAt, ifPresent, lookAt } from "../git/paths.ts";
 import { nameDraft, readRecord, WorkspaceError, type WorkspacePaths } from "./record.ts";
 
-const UNLINKS_AT_ONCE = 100;
+const MOST_IN_SMALL_TREE = 200;
 
 /** A folder's real path, relative to the data folder's. */
 export async function resolveRelative(dataDir: string, folder: string): Promise<string> {
@@ -73,16 +74,24 @@ export async function removeAll(path: string | Buffer): Promise<void> {
   }
 }
 
-/** A folder at a time. Node's `rm` starts on all files at once, and with 50,000 their answers hold the thread. */
+/** Node's `rm` takes a turn of the server's thread for each file, so a large tree is first left to the program. */
 async function removeTree(path: Buffer): Promise<void> {
-  const isFolder = (await entryAt(path))?.isDirectory();
-  const entries = isFolder ? await ifPresent(readdir(path, { withFileTypes: true, encoding: "latin1" })) : null;
-  const locate = ({ name }: Dirent): Buffer => Buffer.concat([path, Buffer.from(sep + name, "latin1")]);
-  const files = entries?.filter((entry) => !entry.isDirectory()) ?? [];
-  for (let at = 0; at < files.length; at += UNLINKS_AT_ONCE)
-    await Promise.all(files.slice(at, at + UNLINKS_AT_ONCE).map((file) => ifPresent(unlink(locate(file)))));
-  for (const entry of entries ?? []) if (entry.isDirectory()) await removeTree(locate(entry));
+  if (await isLarge(path)) {
+    const env = { PATH: listProgramFolders().join(delimiter) };
+    // A name need not be UTF-8, so it cannot be an argument.
+    await execa("xargs", ["-0", "rm", "-rf", "--"], { input: path, env, extendEnv: false, reject: false });
+  }
   await rm(path, { recursive: true, force: true });
+}
+
+async function isLarge(root: Buffer): Promise<boolean> {
+  const found = [root];
+  for (const path of found) {
+    const children = lookAt(path)?.isDirectory() ? await listChildren(path) : [];
+    if (found.length + children.length > MOST_IN_SMALL_TREE) return true;
+    found.push(...children);
+  }
+  return false;
 }
 
 /** Gives the owner every right to a folder and those inside it, following no link. */
