@@ -69,7 +69,8 @@ async function diff(
   { base, from, to }: StepInput<"diff">,
 ): Promise<StepOutput<"diff">> {
   const { repositoryId, inputs } = run;
-  const files = await (base ? clones.diffHeads(repositoryId, base, from, to) : clones.diff(repositoryId, from, to));
+  if (base) return clones.diffHeads(repositoryId, base, from, to);
+  const files = await clones.diff(repositoryId, from, to);
   // A plan cannot pause, so its longest piece of work is done beforehand, and remembered for it.
   await mapInSlices(matchEachFile(files, inputs.config.testPaths), () => {});
   return files;

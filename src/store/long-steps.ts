@@ -3,10 +3,13 @@ import type { Run } from "../board/model/run.ts";
 import { type Step, stepSchema } from "../board/model/step.ts";
 import type { Sql } from "./sql.ts";
 
+/** A live run's record is parsed hundreds of times, and nothing reads a long list from it. */
+const LISTED_WHILE_LIVE = 20;
+
 /**
  * A run is read and written at every step, and a step can list 50,000 files. Such a step never changes once it has its
  * result, so it is stored whole beside its run, once, and kept in memory. The run's own record has the start of the list,
- * which is all that stays when the plan has come to its conclusion.
+ * and only the first 1,000 files stay when the plan has come to its conclusion.
  */
 export class LongSteps {
   readonly #sql: Sql;
@@ -26,14 +29,14 @@ export class LongSteps {
         this.#sql.run("REPLACE INTO attachments VALUES (?, ?, ?)", id, nameOf(step), Buffer.from(JSON.stringify(step)));
         this.#remember(id, step);
       }
-      return shorten(step);
+      return shorten(step, conclusion ? MOST_LISTED_FILES : LISTED_WHILE_LIVE);
     });
   }
 
   /** Makes the steps whole, for as long as the plan needs them. */
   restore(run: Run): Run {
     if (run.conclusion) return run;
-    const steps = run.steps.map((step) => (countListed(step) === MOST_LISTED_FILES ? this.#read(run.id, step) : step));
+    const steps = run.steps.map((step) => (countListed(step) === LISTED_WHILE_LIVE ? this.#read(run.id, step) : step));
     return { ...run, steps };
   }
 
@@ -61,8 +64,8 @@ function countListed({ kind, input, result }: Step): number {
   return kind === "patch" || kind === "overlay" ? (input.paths?.length ?? 0) : 0;
 }
 
-function shorten(step: Step): Step {
-  if (step.kind === "diff") return { ...step, result: step.result?.slice(0, MOST_LISTED_FILES) };
+function shorten(step: Step, length: number): Step {
+  if (step.kind === "diff") return { ...step, result: step.result?.slice(0, length) };
   if (step.kind !== "patch" && step.kind !== "overlay") return step;
-  return { ...step, input: { ...step.input, paths: step.input.paths?.slice(0, MOST_LISTED_FILES) } } as Step;
+  return { ...step, input: { ...step.input, paths: step.input.paths?.slice(0, length) } } as Step;
 }

@@ -255,7 +255,7 @@ test("a step that lists many files is stored once, stays whole for replays, and 
   restarted.runs.updateStep("run", steps[2], (step) => Object.assign(step, { startedAt: 1 }));
   restarted.runs.save(restarted.runs.live()[0]);
   expect(listRows()).toEqual(rows);
-  expect(database.prepare("SELECT json_array_length(json, '$.steps[0].result') FROM runs").pluck().get()).toBe(1000);
+  expect(database.prepare("SELECT json_array_length(json, '$.steps[0].result') FROM runs").pluck().get()).toBe(20);
   const run = restarted.runs.get("run");
   expect(run.steps).toMatchObject(steps);
   expect(restarted.runs.get("run").steps[0].result).toBe(run.steps[0].result);
