@@ -29,6 +29,7 @@ export async function disk(rig) {
     github: { ...UNPACED, windowDivisor: 10 },
     concurrency: AT_ONCE,
     retention: "0s",
+    budgets: { day: { runs: MANY } },
     // A sandbox would refuse the lane its commit.
     sandbox: "none",
     lanes,
