@@ -54,6 +54,11 @@ export function listProgramFolders(): string[] {
   return (process.env.PATH ?? "").split(delimiter).filter(isAbsolute);
 }
 
+/** The `PATH` for git and the other programs that Laneway itself runs. */
+export function buildProgramPath(): string {
+  return listProgramFolders().join(delimiter);
+}
+
 export function buildGitSettings(settings: GitVariables = {}): GitVariables {
   return { ...SETTINGS, ...settings };
 }
@@ -70,6 +75,6 @@ export function buildGitEnvironment(settings: GitVariables = {}): GitVariables {
     ...ISOLATION,
     ...Object.fromEntries(numbered),
     GIT_CONFIG_COUNT: String(entries.length),
-    PATH: listProgramFolders().join(delimiter),
+    PATH: buildProgramPath(),
   };
 }

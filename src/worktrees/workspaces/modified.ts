@@ -1,7 +1,7 @@
 import { utimes, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { execa } from "execa";
-import { listProgramFolders } from "../git/environment.ts";
+import { buildProgramPath } from "../git/environment.ts";
 import { splitFields } from "../git/git.ts";
 import { entryAt, onDisk, type RawPath, toText } from "../git/paths.ts";
 import { withTemporaryFolder } from "../git/trees.ts";
@@ -54,7 +54,7 @@ export async function findModifiedFiles(
 export async function runFind(folder: string, args: string[], signal: AbortSignal | undefined): Promise<RawPath[]> {
   const { stdout } = await execa("find", args, {
     cwd: folder,
-    env: { PATH: listProgramFolders().join(":") },
+    env: { PATH: buildProgramPath() },
     extendEnv: false,
     encoding: "buffer",
     cancelSignal: signal,

@@ -1,8 +1,8 @@
 import { chmod, readdir, realpath, rename, rm } from "node:fs/promises";
-import { basename, delimiter, dirname, isAbsolute, join, relative, sep } from "node:path";
+import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
 import { execa } from "execa";
 import type { OperatorConfig } from "../../config/operator.ts";
-import { listProgramFolders } from "../git/environment.ts";
+import { buildProgramPath } from "../git/environment.ts";
 import { entryAt, ifPresent, lookAt } from "../git/paths.ts";
 import { nameDraft, readRecord, WorkspaceError, type WorkspacePaths } from "./record.ts";
 
@@ -77,7 +77,7 @@ export async function removeAll(path: string | Buffer): Promise<void> {
 /** Node's `rm` takes a turn of the server's thread for each file, so a large tree is first left to the program. */
 async function removeTree(path: Buffer): Promise<void> {
   if (await isLarge(path)) {
-    const env = { PATH: listProgramFolders().join(delimiter) };
+    const env = { PATH: buildProgramPath() };
     // A name need not be UTF-8, so it cannot be an argument.
     await execa("xargs", ["-0", "rm", "-rf", "--"], { input: path, env, extendEnv: false, reject: false });
   }
