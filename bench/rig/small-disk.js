@@ -4,8 +4,8 @@ import { mkdirSync, statfsSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import { promisify } from "node:util";
 
-const ROOMY_BYTES = 2 ** 30;
-const MOUNT = `mount -t tmpfs -o size=${ROOMY_BYTES},mode=700 laneway "$0" && echo mounted && exec cat`;
+const ROOMY = "size=1g,nr_inodes=1m";
+const MOUNT = `mount -t tmpfs -o ${ROOMY},mode=700 laneway "$0" && echo mounted && exec cat`;
 
 /**
  * A file system that can really be full: a tmpfs on one folder, in namespaces of its own, so it needs no privilege.
@@ -44,24 +44,30 @@ export class SmallDisk {
     for (let tries = 1; ; tries++) {
       const { blocks, bfree, bsize } = statfsSync(this.outside);
       try {
-        return await this.#resize((blocks - bfree) * bsize + leftBytes + (tries - 1) * 8 * bsize);
+        return await this.#remount(`size=${(blocks - bfree) * bsize + leftBytes + (tries - 1) * 8 * bsize}`);
       } catch (error) {
         if (tries === 30) throw error;
       }
     }
   }
 
+  /** No file can be made, while those that exist can still grow. */
+  useUpInodes() {
+    const { files, ffree } = statfsSync(this.outside);
+    return this.#remount(`nr_inodes=${files - ffree}`);
+  }
+
   makeRoom() {
-    return this.#resize(ROOMY_BYTES);
+    return this.#remount(ROOMY);
   }
 
   close() {
     this.#holder.stdin.end();
   }
 
-  async #resize(bytes) {
+  async #remount(options) {
     const [program, ...args] = this.enter(
-      ["mount", "--options-mode", "ignore", "-o", `remount,size=${bytes}`, this.folder],
+      ["mount", "--options-mode", "ignore", "-o", `remount,${options}`, this.folder],
       "/",
     );
     await promisify(execFile)(program, args);

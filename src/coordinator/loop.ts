@@ -1,6 +1,7 @@
 import type { Notice } from "../board/model/notice.ts";
 import { clock } from "../clock.ts";
 import type { SettingsChange } from "../config/changes.ts";
+import { isDiskFullError } from "../disk.ts";
 import { FaultError } from "../faults.ts";
 import type { ServerFault } from "../reports/health.ts";
 import { Cleaner } from "./cleanup.ts";
@@ -188,7 +189,7 @@ export class Coordinator {
       if (closing.aborted) return;
       const message = task.type === "step" ? "Could not record a step; will try again" : "Unexpected fault";
       // The health monitor logs such a fault once, where every task would repeat it.
-      const isKnown = error instanceof FaultError;
+      const isKnown = error instanceof FaultError || isDiskFullError(error);
       log[isKnown ? "debug" : "error"]({ task: keyOf(task), err: error }, message);
       const afterMs = backoff(config, FAULT_BACKOFF);
       if (isKnown && !this.#timers.has("catch-up")) this.#add([{ type: "catch-up", afterMs }]);

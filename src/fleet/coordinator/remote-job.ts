@@ -3,6 +3,7 @@ import { z } from "zod";
 import { commitSchema, createBareResult, type Job, type JobResult, jobResultSchema } from "../../board/model/job.ts";
 import { UNKNOWN_USAGE, usageSchema } from "../../board/model/usage.ts";
 import { clock } from "../../clock.ts";
+import { isDiskFullError } from "../../disk.ts";
 import type { JobListener, RunLogs } from "../../lanes/index.ts";
 import {
   type JobUpdate,
@@ -50,7 +51,7 @@ interface RemoteJobOptions {
   onResult(result: JobResult): void;
 }
 
-/** One job, from its place in a queue to its result. Whatever a worker is told is on disk first. */
+/** One job, from its place in a queue to its result. Its claim and its result are on disk before a worker is answered. */
 export class RemoteJob {
   readonly job: Job;
   readonly #options: RemoteJobOptions;
@@ -131,8 +132,14 @@ export class RemoteJob {
     if (ending === "stopped") this.#stoppedAt = Math.min(this.#stoppedAt, performance.now());
     if (this.#fence === null) this.#options.onResult(createBareResult(ending));
     else if (this.#fence.ending !== "stopped" && this.#fence.ending !== ending) {
-      this.#save({ ...this.#fence, ending });
+      this.#fence.ending = ending;
       this.#events.emit("stop");
+      try {
+        this.#save(this.#fence);
+      } catch (error) {
+        // A full disk must not keep a lane at work. After a restart, its run asks for the stop again.
+        if (!isDiskFullError(error)) throw error;
+      }
     }
   }
 
@@ -167,8 +174,8 @@ export class RemoteJob {
     const deadline = this.#lastRequestAt + REPORT_TIMEOUT_MS[this.#fence.ending];
     if (performance.now() < Math.min(deadline, this.#stoppedAt + LONGEST_STOP_MS)) return;
     const detail = `Worker ${this.worker} was lost before the step ended.`;
-    this.#options.logs.append(this.job.runId, `[laneway] ${detail}\n`, this.job);
     this.report(createBareResult("interrupted", detail));
+    this.#options.logs.append(this.job.runId, `[laneway] ${detail}\n`, this.job);
   }
 
   report(reported: JobResult): void {

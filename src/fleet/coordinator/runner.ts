@@ -4,6 +4,7 @@ import type { Logger } from "pino";
 import { createBareResult, type Job, type JobResult } from "../../board/model/job.ts";
 import { clock } from "../../clock.ts";
 import type { OperatorConfig } from "../../config/operator.ts";
+import { isDiskFullError } from "../../disk.ts";
 import { describeUnknownLane, type JobEnvironment, type JobListener, type RunLogs } from "../../lanes/index.ts";
 import { listRequiredWorkers, type RemoteStopReason } from "../shared/protocol.ts";
 import { RecordFolder } from "../shared/storage.ts";
@@ -178,7 +179,8 @@ export class RemoteRunner {
       try {
         await work();
       } catch (error) {
-        this.#options.log.error({ err: error }, "Could not check on the workers' jobs");
+        // The health monitor logs a full disk once, where this would repeat it every second.
+        if (!isDiskFullError(error)) this.#options.log.error({ err: error }, "Could not check on the workers' jobs");
       }
     }
   }
