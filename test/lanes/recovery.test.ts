@@ -1,7 +1,8 @@
 import { existsSync, mkdirSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { pruneJournals } from "../../src/lanes/job/journal.ts";
+import { getJobsFolder } from "../../src/lanes/job/context.ts";
+import { Journal, pruneJournals } from "../../src/lanes/job/journal.ts";
 import { crashWhen, untilLaneExited } from "./crash.ts";
 import { survivors } from "./processes.ts";
 import { createWorld, script, startRunner } from "./world.ts";
@@ -45,9 +46,14 @@ test("a lane that finished while the server was down has its real result", async
   await crashWhen(world, job, hasSpent);
   writeFileSync(join(world.root, "go"), "");
   await untilLaneExited(world, job);
+  // As if the crashed process's clock had been an hour behind.
+  const journal = new Journal(join(getJobsFolder(world.services.config), job.id));
+  journal.load();
+  journal.record({ startedAt: Date.now() - 3_600_000, launchedAt: Date.now() - 3_600_000 });
 
   const result = await world.runner.recover(job, world.listener);
   expect(result).toMatchObject({ ending: "completed", report: { summary: "Finished." }, usage: { inputTokens: 200 } });
+  expect(result.seconds).toBeLessThan(job.work.timeoutMs / 1000);
   expect(world.changed(result.checkpoint)).toEqual(["late.txt", "pid"]);
 });
 

@@ -68,11 +68,13 @@ async function reconstruct(context: JobContext): Promise<Partial<JobResult>> {
     ? { ending: result.ending, detail: result.detail }
     : classifyExit(lane, transcript, status);
   // The time that Laneway was down after the lane exited is not the card's.
-  const endedAt = statSync(join(paths.wrapper, "status"), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  const dateOf = (name: string): number | undefined =>
+    statSync(join(paths.wrapper, name), { throwIfNoEntry: false })?.mtimeMs;
+  const ranMs = (dateOf("status") ?? 0) - (launchedAt === undefined ? startedAt : (dateOf("stdin") ?? launchedAt));
   const setupMs = launchedAt === undefined ? 0 : (result.setupSeconds ?? 0) * 1000;
   // The machine's clock may have jumped while the lane ran.
   const longestMs = Math.min(clock.now() - startedAt - setupMs, job.work.timeoutMs);
-  const laneMs = Math.max(0, Math.min(endedAt - (launchedAt ?? startedAt), longestMs));
+  const laneMs = Math.max(0, Math.min(ranMs, longestMs));
   return {
     ...(await collectResult(context, transcript, reason)),
     usage: maxUsage(result.usage, transcript.progress.usage),
