@@ -4,10 +4,10 @@ import { isColumnLabel, labelOf } from "./card.js";
 // Each check takes one card's evidence, and gives a sentence for each breach of its promise.
 
 /** Each file that the lane wrote, with where it is now. */
-export function fatesOfFiles({ card, journal, pushed, checkpointed }) {
+export function fatesOfFiles({ card, journal, pushed, checkpointed, isSaidUnpushed }) {
   function fate({ call, detail: path }) {
     if (pushed.has(path)) return "pushed";
-    if (card.cutOff && checkpointed.has(path)) return "checkpointed";
+    if ((card.cutOff || isSaidUnpushed) && checkpointed.has(path)) return "checkpointed";
     return card.lostCalls.has(call) ? "lost with a worker" : "missing";
   }
   return journal.filter(({ event }) => event === "wrote").map((entry) => ({ path: entry.detail, fate: fate(entry) }));

@@ -6,6 +6,8 @@ import { promisify } from "node:util";
 import { unknownMoves } from "./project.js";
 
 const PAGE = 100;
+/** A run that is told to stop gets only a few tries to push, which a full disk or an outage can use up. */
+const NOT_PUSHED = "The latest work could not be pushed";
 
 export function git(cwd, ...args) {
   return run(cwd, ["git", ...args]);
@@ -24,7 +26,7 @@ async function everyPullRequest(card) {
   return pulls;
 }
 
-/** The files in Laneway's own clones, on any ref. Only work whose branch died under it is looked for here. */
+/** The files in Laneway's own clones, on any ref. Only work that could not be pushed is looked for here. */
 async function checkpointedFiles(site, repository) {
   const { app } = site;
   const clone = readdirSync(join(app.dataDir, "clones")).find((name) => Number.parseInt(name, 10) === repository.id);
@@ -57,6 +59,8 @@ export async function gatherEvidence(site, repository, cards) {
       pushed.push(...(await git(mirror, "ls-tree", "-r", "--name-only", branch, `card-${card.number}`)));
     const issue = await card.issue();
     const notes = await card.comments("note");
+    const handoffs = await card.handoffs();
+    const lastHandoff = (await card.comments("handoff")).at(-1) ?? "";
     evidence.push({
       card,
       journal: card.journal(),
@@ -65,7 +69,8 @@ export async function gatherEvidence(site, repository, cards) {
       recordedDrags: theirs ? [] : await site.project.recordedDrags(issue),
       unknownMoves: unknownMoves(notes),
       lateSteers: notes.filter((note) => note.includes("No run can take this steer")).length,
-      handoffs: await card.handoffs(),
+      handoffs,
+      isSaidUnpushed: handoffs.at(-1)?.outcome === "stopped" && lastHandoff.includes(NOT_PUSHED),
       statuses: await card.comments("status"),
       pulls: pulls.filter((pull) => isOwn(pull.head.ref)),
       branches: branches.filter(isOwn),

@@ -66,10 +66,10 @@ export class Service {
     return this.end("SIGTERM");
   }
 
-  /** What it logged at the level `error` or above. */
+  /** What it logged at the level `error` or above, once each. */
   errors() {
-    return readFileSync(this.logFile, "utf8")
-      .split("\n")
-      .filter((line) => /^\{"level":[56]0,/.test(line));
+    const lines = readFileSync(this.logFile, "utf8").match(/^\{"level":[56]0,.*\}$/gm) ?? [];
+    const entries = lines.map((line) => JSON.parse(line));
+    return [...new Set(entries.map(({ msg, err }) => (err ? `${msg}: ${err.stack}` : msg)))];
   }
 }

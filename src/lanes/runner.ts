@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createBareResult, type Job, type JobResult } from "../board/model/job.ts";
@@ -47,16 +48,14 @@ export class LocalRunner implements Runner {
   readonly spares: SparePool;
   readonly #services: RunnerServices;
   readonly #terms: RunTerms;
-  readonly #live = new Map<
-    string,
-    { result: Promise<JobResult>; stopper: AbortController; abandoner: AbortController }
-  >();
+  readonly #live = new Map<string, { result: Promise<JobResult>; stopper: AbortController }>();
   readonly #nextStarts = new Map<string, number>();
   readonly #pruning: NodeJS.Timeout;
-  #isClosed = false;
+  readonly #shutdown = new AbortController();
 
   constructor(services: RunnerServices) {
     this.#services = { ...services, spareGateway: new SpareGateway(services.env) };
+    setMaxListeners(0, this.#shutdown.signal);
     this.#terms = new RunTerms(this.#services);
     this.spares = new SparePool(this.#services);
     learnSecrets(services.config, services.env, services.secrets);
@@ -68,7 +67,7 @@ export class LocalRunner implements Runner {
   }
 
   async run(job: Job, listener: JobListener): Promise<JobResult> {
-    if (this.#isClosed) return createBareResult("interrupted", "Laneway was shutting down.");
+    if (this.#shutdown.signal.aborted) return createBareResult("interrupted", "Laneway was shutting down.");
     return this.#begin(job, listener, (context) =>
       runJob(context, this.spares, (lane, signal) => this.#stagger(lane, signal)),
     );
@@ -88,7 +87,6 @@ export class LocalRunner implements Runner {
   }
 
   stop(jobId: string, ending: "stopped" | "interrupted"): void {
-    if (ending === "stopped") this.#live.get(jobId)?.abandoner.abort(new Error(STOP_DETAILS.stopped));
     this.#live.get(jobId)?.stopper.abort({ ending, detail: STOP_DETAILS[ending] });
   }
 
@@ -101,13 +99,10 @@ export class LocalRunner implements Runner {
   }
 
   async close(): Promise<void> {
-    this.#isClosed = true;
+    this.#shutdown.abort();
     clearInterval(this.#pruning);
     this.#services.spareGateway?.close();
-    for (const [jobId, { abandoner }] of this.#live) {
-      abandoner.abort("closing");
-      this.stop(jobId, "interrupted");
-    }
+    for (const jobId of this.#live.keys()) this.stop(jobId, "interrupted");
     await Promise.allSettled([this.spares.close(), ...[...this.#live.values()].map(({ result }) => result)]);
   }
 
@@ -119,15 +114,15 @@ export class LocalRunner implements Runner {
     // A copied file or a login may have changed since the last job.
     learnSecrets(config, env, secrets);
 
-    const [stopper, abandoner] = [new AbortController(), new AbortController()];
-    const result = drive({ ...createContext(terms, job, listener, stopper.signal), abandoned: abandoner.signal })
+    const stopper = new AbortController();
+    const result = drive({ ...createContext(terms, job, listener, stopper.signal), closing: this.#shutdown.signal })
       .then((ended) => this.#terms.qualify(job, terms, ended))
       .catch((error) => {
         if (error instanceof UnsavedWorkError) throw error;
         return createBareResult("interrupted", secrets.redact(messageOf(error)));
       })
       .finally(() => this.#live.delete(job.id));
-    this.#live.set(job.id, { result, stopper, abandoner });
+    this.#live.set(job.id, { result, stopper });
     return result;
   }
 

@@ -49,12 +49,11 @@ function place(context: DecisionContext): Placed {
 }
 
 function placeRunning(card: Card, run: Run): Placed {
+  const fullDisk = run.steps.find((step) => step.fullDisk && isPending(step))?.fullDisk;
+  if (fullDisk) return { column: "running", reason: because("diskFull", fullDisk) };
   if (run.stop) return { column: "running", reason: because("stopping") };
   const slot = pendingSlot(run);
   if (slot) return queueFor(card, slot.input.lanes);
-
-  const fullDisk = run.steps.find((step) => step.fullDisk && isPending(step))?.fullDisk;
-  if (fullDisk) return { column: "running", reason: because("diskFull", fullDisk) };
 
   // A step that has failed once is retried at once, and not worth an edit.
   const failing = run.steps.find(({ error }) => error?.next === "retry" && error.tries > 1);

@@ -58,8 +58,8 @@ export interface JobContext extends RunnerServices {
   overdue: AbortSignal;
   /** For how many milliseconds this process has been at work on the job. */
   elapsed(): number;
-  /** Aborts when it must not wait for room on the disk: with the reason `closing`, or for a person's stop. */
-  abandoned: AbortSignal;
+  /** Aborts when Laneway shuts down. Nothing else ends the wait for room to save the job's work, not even a stop. */
+  closing: AbortSignal;
   disk: JobDisk;
   emit(event: JobEvent): void;
 }
@@ -116,7 +116,7 @@ export function createContext(
     log,
     stopped,
     overdue: overdue.signal,
-    abandoned: stopped,
+    closing: stopped,
     disk: new JobDisk(services.config, log, emit),
     elapsed: clock.startStopwatch(),
     emit,

@@ -53,15 +53,15 @@ export async function finishJob(
 }
 
 async function saveWork(context: OpenJob): Promise<Partial<JobResult>> {
-  const { job, journal, disk, overdue, abandoned } = context;
+  const { job, journal, disk, overdue, closing } = context;
   // What checks or a broken set-up left behind is nobody's work: the files are still those of the start.
   if (!journal.entry.touched) return { checkpoint: job.disposable ? null : (job.start?.checkpoint ?? null) };
 
   try {
-    // The wait for room can be far longer than the time that a steer leaves for saving.
-    return await disk.retry((isRetry) => trySaving(context, isRetry ? abandoned : overdue), abandoned);
+    // The wait for room can be far longer than the time that a stop leaves for saving.
+    return await disk.retry((isRetry) => trySaving(context, isRetry ? closing : overdue), closing);
   } catch (error) {
-    if (disk.isLackingRoom && abandoned.reason === "closing") throw new UnsavedWorkError(messageOf(error));
+    if (disk.isLackingRoom && closing.aborted) throw new UnsavedWorkError(messageOf(error));
     const detail = `The work could not be saved, and is still in the workspace: ${messageOf(error)}`;
     context.log.note(detail);
     // Called completed, it would be published without its latest changes.

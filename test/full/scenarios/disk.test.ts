@@ -34,14 +34,15 @@ function healthIs(stage, status) {
   });
 }
 
+function hasEnded(dataDir, card) {
+  const journal = join(dataDir, "steps", `${card.calls()[0].env.LANEWAY_RUN_ID}-work.agent`, "journal.json");
+  return /^\{"phase":"(ended|done)"/.test(readFileSync(journal, "utf8"));
+}
+
 /** Lets the lanes exit, and waits until their journals say so. */
 async function endLanes(dataDir, cards) {
   for (const card of cards) card.release();
-  const hasEnded = (card) => {
-    const journal = join(dataDir, "steps", `${card.calls()[0].env.LANEWAY_RUN_ID}-work.agent`, "journal.json");
-    return /^\{"phase":"(ended|done)"/.test(readFileSync(journal, "utf8"));
-  };
-  await until("the lanes to end", () => cards.every(hasEnded));
+  await until("the lanes to end", () => cards.every((card) => hasEnded(dataDir, card)));
 }
 
 async function expectOneRun(card, files) {
@@ -82,6 +83,14 @@ test("a full disk is named, loses nothing and repeats no lane that had finished,
   expect(await wasteful.handsOff()).toMatchObject({ attempt: 1, totals: { files: 1 } });
   await disk.makeRoom();
 
+  // A stop ends the lane, and what it wrote still waits for room.
+  const stopped = await startLane(stage, WRITES_MUCH);
+  await disk.fill(4 * MEGABYTE);
+  await stopped.say("/lane stop");
+  await stopped.says("Laneway's disk is full");
+  await disk.makeRoom();
+  expect(await stopped.handsOff(1, "blocked")).toMatchObject({ outcome: "stopped", totals: { files: 2 } });
+
   // There is room for all but the checkpoint, and Laneway is restarted while it waits.
   const large = await startLane(stage, WRITES_MUCH);
   const clones = join(disk.outside, "clones");
@@ -109,7 +118,7 @@ test("a full disk is named, loses nothing and repeats no lane that had finished,
   expect(readFileSync(join(disk.outside, "laneway.db")).includes("All of it.")).toBe(true);
 });
 
-test("a worker's finished work waits for room on its own disk and on the coordinator's", async () => {
+test("a worker's finished work waits for room on its own disk and on the coordinator's, and a stop does not", async () => {
   const [redis, port] = await Promise.all([startRedis(tmpdir()), freePort()]);
   const env = { REDIS_URL: redis.url, LANEWAY_WORKER_TOKEN: TOKEN };
   const stage = await openStage({ process: true, start: false, env, config: { workers: { port } } });
@@ -137,6 +146,14 @@ test("a worker's finished work waits for room on its own disk and on the coordin
   await central.makeRoom();
   await expectOneRun(card, ["large.bin", "work.txt"]);
   await worker.said("Reached the coordinator, and taking jobs");
+
+  // The store can take the order, but no file can be made.
+  const stopped = await startLane(stage, "echo 1 > first.txt; hold");
+  await central.useUpInodes();
+  await stopped.say("/lane stop");
+  await until("the lane to end", () => hasEnded(own.outside, stopped));
+  await central.makeRoom();
+  expect(await stopped.handsOff(1, "blocked")).toMatchObject({ outcome: "stopped", totals: { files: 1 } });
 });
 
 test("a zeroed page is named everywhere, and after a repair the finished lane is published", async () => {
