@@ -32,6 +32,8 @@ export class Card {
   peoplesFiles = [];
   /** Calls of the lane that were on a worker which was then lost. */
   lostCalls = new Set();
+  /** Those that were on a worker which was killed and started again at once. */
+  killedCalls = new Set();
   /** The maintainer's drags, each with its `column` and its `fate`. */
   drags = [];
   /** The texts of the maintainer's steers. */
@@ -79,7 +81,7 @@ export class Card {
   async amend() {
     const { ref } = this.opened.head;
     const folder = join(this.site.folder, `checkout-${this.repository.id}-${this.number}`);
-    await git(this.site.folder, "clone", "--quiet", "--branch", ref, this.site.remoteOf(this.repository), folder);
+    await this.site.clone(this.repository, folder, "--branch", ref);
     const [dropped] = await git(folder, "rev-parse", "HEAD");
     await git(
       folder,

@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { existsSync, lstatSync, readdirSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, readFileSync } from "node:fs";
 import { devNull } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -34,6 +34,12 @@ async function checkpointedFiles(site, repository) {
   return new Set(clone ? await run(app.folder, app.enter(log)) : []);
 }
 
+/** A stop waits only seconds for a silent worker, and on a busy machine a restart takes longer. */
+function wasGivenUp({ app }, call) {
+  const log = join(app.dataDir, "logs", `${call.split("-")[0]}.log`);
+  return existsSync(log) && readFileSync(log, "utf8").includes("was lost before the step ended");
+}
+
 /** The checkouts that a machine keeps for no card, beyond one spare. A spare that was taken leaves only a link. */
 export function listLeftovers(service, repository) {
   const prepared = join(service.dataDir, "prepared", String(repository.id));
@@ -45,7 +51,7 @@ export function listLeftovers(service, repository) {
 /** What GitHub shows of each card of one repository, and what its lane says that it did. */
 export async function gatherEvidence(site, repository, cards) {
   const mirror = join(site.folder, `mirror-${repository.id}`);
-  await git(site.folder, "clone", "--quiet", "--bare", site.remoteOf(repository), mirror);
+  await site.clone(repository, mirror, "--bare");
   const branches = await git(mirror, "for-each-ref", "--format=%(refname:short)", "refs/heads");
   const pulls = await everyPullRequest(cards[0]);
   const checkpointed = await checkpointedFiles(site, repository);
@@ -57,6 +63,7 @@ export async function gatherEvidence(site, repository, cards) {
     const pushed = [];
     for (const branch of card.isBranchDeleted ? ["main"] : branches.filter(isOwn))
       pushed.push(...(await git(mirror, "ls-tree", "-r", "--name-only", branch, `card-${card.number}`)));
+    for (const call of card.killedCalls) if (wasGivenUp(site, call)) card.lostCalls.add(call);
     const issue = await card.issue();
     const notes = await card.comments("note");
     const handoffs = await card.handoffs();

@@ -39,15 +39,28 @@ function tightLimits(limits) {
   return forAWhile({ rateLimits: { speedUp: WINDOW_DIVISOR, ...limits } });
 }
 
+/** The cards whose latest call of the lane was on this worker, and has no handoff yet. */
+async function* listCallsOn(worker, cards) {
+  for (const card of cards) {
+    const last = card.journal().findLast(({ event }) => event === "start");
+    const handedOff = last && (await card.handoffs()).some(({ runId }) => runId === last.run);
+    if (last?.detail.includes(`/${worker.name}/`) && !handedOff) yield { card, call: last.call };
+  }
+}
+
+async function killWorker({ site, random, cards }) {
+  const worker = random.pick(site.workers);
+  await worker.end("SIGKILL");
+  for await (const { card, call } of listCallsOn(worker, cards)) card.killedCalls.add(call);
+  await delay(random.between(0, 500));
+  await worker.start();
+}
+
 /** The machine goes, with its lanes' last files: the one loss that the design accepts. */
 async function loseWorker({ site, random, cards, over }) {
   const worker = random.pick(site.workers);
   await worker.end("SIGKILL");
-  for (const card of cards) {
-    const last = card.journal().findLast(({ event }) => event === "start");
-    const handedOff = last && (await card.handoffs()).some(({ runId }) => runId === last.run);
-    if (last?.detail.includes(`/${worker.name}/`) && !handedOff) card.lostCalls.add(last.call);
-  }
+  for await (const { card, call } of listCallsOn(worker, cards)) card.lostCalls.add(call);
   await delay(LOST_WORKER_MS, null, { signal: over }).catch(() => {});
   await worker.start();
 }
@@ -66,11 +79,7 @@ const COMMON = [
 const LOCAL = [{ name: "power cut", weight: 1, strike: powerCut }];
 
 const FLEET = [
-  {
-    name: "worker kill -9",
-    weight: 4,
-    strike: ({ site, random }) => restart(random.pick(site.workers), "SIGKILL", random),
-  },
+  { name: "worker kill -9", weight: 4, strike: killWorker },
   {
     name: "worker SIGTERM",
     weight: 1,

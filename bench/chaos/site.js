@@ -7,6 +7,7 @@ import { pathToFileURL } from "node:url";
 import { freePort } from "../rig/free-port.js";
 import { SmallDisk } from "../rig/small-disk.js";
 import { movableClock } from "./clock.js";
+import { git } from "./evidence.js";
 import { Project } from "./project.js";
 import { Service } from "./service.js";
 
@@ -120,9 +121,10 @@ export class Site {
     return response.status === 204 ? null : response.json();
   }
 
-  /** Where the maintainer clones a repository from. */
-  remoteOf({ cloneUrl }) {
-    return cloneUrl.replace("//", `//x-access-token:${this.github.info.tokens.maintainer}@`);
+  /** Clones as the maintainer, who is named in every request: an outage cuts off all but people. */
+  clone({ cloneUrl }, folder, ...flags) {
+    const header = `Authorization: Basic ${btoa(`x-access-token:${this.github.info.tokens.maintainer}`)}`;
+    return git(this.folder, "clone", "--quiet", "--config", `http.extraHeader=${header}`, ...flags, cloneUrl, folder);
   }
 
   /** Each call draws afresh, or the same first faults would follow every outage. */
