@@ -1,8 +1,8 @@
 import { open } from "node:fs/promises";
-import { inSlices } from "../../slices.ts";
+import { mapInSlices } from "../../slices.ts";
 import { joinLines } from "../git/git.ts";
-import { lfsObjectFile, parseLfsPointer } from "../git/lfs.ts";
-import { readBlobs } from "../git/objects.ts";
+import { lfsObjectFile, POINTER_START, parseLfsPointer } from "../git/lfs.ts";
+import { readBlobs, streamObjects } from "../git/objects.ts";
 import { ifPresent, toRaw, toText } from "../git/paths.ts";
 import { ABSENT, isBlob, type TreeChange, type TreeEntry } from "../git/trees.ts";
 import type { Clone } from "./clone.ts";
@@ -18,16 +18,17 @@ const CONFLICT_MARKER = /^(<{7,}|>{7,})( |\r?$)/gm;
 const PIECE_BYTES = 4 * 1024 * 1024;
 /** Each piece is read with this much of the one before, which is longer than any secret. */
 const OVERLAP_BYTES = 64 * 1024;
+/** What git prints in place of a file's content: for a file in LFS, and for a blob that the clone has lost. */
+const CONTENT_ELSEWHERE = [POINTER_START, " missing\n"];
 
 /** Takes a commit's changes from each of its parents. */
-export async function findNewFiles(diffs: TreeChange[][]): Promise<NewFile[]> {
-  const files = new Map<string, NewFile>();
-  for await (const { before, after } of inSlices(diffs.flat())) {
-    const file = files.get(after.path) ?? { entry: after, earlier: [] };
-    file.earlier.push(before);
-    files.set(after.path, file);
-  }
-  return [...files.values()].filter(({ entry, earlier }) => entry.mode !== ABSENT && earlier.length === diffs.length);
+export async function findNewFiles([first = [], ...others]: TreeChange[][]): Promise<NewFile[]> {
+  const byPath = others.map((diff) => new Map(diff.map(({ before, after }) => [after.path, before])));
+  const files = await mapInSlices(first, ({ before, after }) => ({
+    entry: after,
+    earlier: [before, ...byPath.flatMap((entries) => entries.get(after.path) ?? [])],
+  }));
+  return files.filter(({ entry, earlier }) => entry.mode !== ABSENT && earlier.length > others.length);
 }
 
 /** The files whose name or content gains one of the values. One that was there before is already public. */
@@ -35,10 +36,26 @@ export async function findFilesWithSecrets(clone: Clone, files: NewFile[], value
   if (values.length === 0) return [];
   const spellings = values.flatMap((value) => [value, value.replace(/\r?\n/g, "\r\n")]);
   const needles = [...new Set(spellings)].flatMap((value) => [Buffer.from(value), Buffer.from(value, "utf16le")]);
-  const inContent = await findFilesThatGain(clone, files, (content) => needles.map((needle) => count(content, needle)));
+  const suspects = (await mayContain(clone, files, needles)) ? files : [];
+  const inContent = await findFilesThatGain(clone, suspects, (content) =>
+    needles.map((needle) => count(content, needle)),
+  );
   const inPaths = values.map(toRaw);
   const inName = files.filter((file) => inPaths.some((value) => nameGains(file, value)));
   return [...new Set([...inContent, ...inName])].map(({ entry }) => toText(entry.path));
+}
+
+/** Most changes have no secret, and one search of all their files together costs a fraction of a search of each. */
+async function mayContain({ git }: Clone, files: NewFile[], needles: Buffer[]): Promise<boolean> {
+  const ids = files.filter(({ entry }) => isBlob(entry)).map(({ entry }) => entry.id);
+  const signs = [...needles, ...CONTENT_ELSEWHERE];
+  const longest = Math.max(...signs.map(({ length }) => length));
+  let window = Buffer.alloc(0);
+  for await (const chunk of streamObjects(git, ids)) {
+    window = Buffer.concat([window.subarray(-longest), chunk]);
+    if (signs.some((sign) => window.includes(sign))) return true;
+  }
+  return false;
 }
 
 /** Those of the values that a file of these commits holds, as `.env.example` holds a setting for development. */

@@ -7,6 +7,7 @@ export const LFS_MISSING =
 
 /** The LFS specification's bound on the size of a pointer. */
 const POINTER_BYTES = 1024;
+export const POINTER_START = "version https://git-lfs.github.com/spec/v1\n";
 const POINTER = /^version https:\/\/git-lfs\.github\.com\/spec\/v1\noid sha256:([0-9a-f]{64})\nsize \d+\n$/;
 
 export function hasLfs(): boolean {
@@ -32,7 +33,7 @@ export function parseLfsPointer(blob: Buffer): string | null {
 }
 
 export function formatLfsPointer(id: string, bytes: number): Buffer {
-  return Buffer.from(`version https://git-lfs.github.com/spec/v1\noid sha256:${id}\nsize ${bytes}\n`);
+  return Buffer.from(`${POINTER_START}oid sha256:${id}\nsize ${bytes}\n`);
 }
 
 export function lfsObjectFile(gitFolder: string, id: string): string {

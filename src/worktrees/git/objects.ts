@@ -38,7 +38,7 @@ export function createPrivateCommit(git: Git, { tree, parents, message, time }: 
 /** The id that each name stands for, or null where the repository has no such object. */
 export async function resolve(git: Git, names: string[]): Promise<(string | null)[]> {
   if (names.length === 0) return [];
-  const lines = await git.lines(["cat-file", "--batch-check=%(objectname)"], { input: joinLines(names) });
+  const lines = await git.lines(["cat-file", "--buffer", "--batch-check=%(objectname)"], { input: joinLines(names) });
   return lines.map((line) => (line.endsWith(" missing") ? null : line));
 }
 
@@ -59,6 +59,11 @@ export function hashBlob(content: Buffer): string {
   return createHash("sha1").update(`blob ${content.length}\0`).update(content).digest("hex");
 }
 
+/** Each object as "ID TYPE SIZE", a newline, the content and another newline, or else as "ID missing" and a newline. */
+export function streamObjects(git: Git, ids: string[]): AsyncGenerator<Buffer> {
+  return git.stream(["cat-file", "--buffer", "--batch"], { input: joinLines(ids) });
+}
+
 /**
  * Each blob's id and content, in order, holding one at a time in memory. A blob larger than `pieceBytes` comes in
  * several pieces, of which only the last is smaller than that.
@@ -68,12 +73,11 @@ export async function* readBlobs(git: Git, ids: string[], pieceBytes = Infinity)
   let chunks: Buffer[] = [];
   let held = 0;
   let blob: { id: string; left: number } | null = null;
-  for await (const chunk of git.stream(["cat-file", "--batch"], { input: joinLines(ids) })) {
+  for await (const chunk of streamObjects(git, ids)) {
     chunks.push(chunk);
     held += chunk.length;
     if (blob !== null && held <= Math.min(blob.left, pieceBytes)) continue;
 
-    // Each object is "ID TYPE SIZE", a newline, the content and another newline.
     let rest = Buffer.concat(chunks);
     for (;;) {
       if (blob === null) {

@@ -10,12 +10,15 @@ export const FILE_CLOCK_LAG_MS = 20;
 /** A path inside a repository, one character to a byte: file names need not be UTF-8, and must survive anyway. */
 export type RawPath = string;
 
+/** Such a path is the same either way. */
+const ASCII = /^\p{ASCII}*$/u;
+
 export function toRaw(path: string): RawPath {
-  return Buffer.from(path).toString("latin1");
+  return ASCII.test(path) ? path : Buffer.from(path).toString("latin1");
 }
 
 export function toText(path: RawPath): string {
-  return Buffer.from(path, "latin1").toString();
+  return ASCII.test(path) ? path : Buffer.from(path, "latin1").toString();
 }
 
 export function onDisk(folder: string, path: RawPath): Buffer {

@@ -33,12 +33,16 @@ export function parseChanges(fields: string[]): Promise<TreeChange[]> {
   return mapInSlices(readChanges(fields), (change) => change);
 }
 
+/** Each begins ":MODE MODE ID ID STATUS", whose parts have fixed widths. */
 function* readChanges(fields: string[]): Iterable<TreeChange> {
   for (let at = 0; fields[at]?.startsWith(":"); at++) {
-    const [oldMode = "", newMode = "", oldId = "", newId = "", status = ""] = (fields[at] ?? "").slice(1).split(" ");
+    const header = fields[at] ?? "";
     const oldPath = fields[++at] ?? "";
-    const newPath = status.startsWith("R") ? (fields[++at] ?? "") : oldPath;
-    yield { before: { path: oldPath, mode: oldMode, id: oldId }, after: { path: newPath, mode: newMode, id: newId } };
+    const newPath = header[97] === "R" ? (fields[++at] ?? "") : oldPath;
+    yield {
+      before: { path: oldPath, mode: header.slice(1, 7), id: header.slice(15, 55) },
+      after: { path: newPath, mode: header.slice(8, 14), id: header.slice(56, 96) },
+    };
   }
 }
 

@@ -11,6 +11,8 @@ import { type Checkout, gitIn } from "./checkout.ts";
 export const PASSED_OVER = /could not open directory|Permission denied|Ignoring path/;
 
 const FATAL = 128;
+/** Git would otherwise write each id by itself, and wake the server for each. */
+const UNFLUSHED = { GIT_FLUSH: "0" };
 
 /** Larger files are taken to have changed, which saves reading them twice. */
 const MAX_COMPARED_BYTES = 8 * 1024 * 1024;
@@ -36,7 +38,7 @@ async function hashFiles(checkout: Checkout, paths: RawPath[]): Promise<Map<RawP
   for (let rest = paths; rest.length > 0; ) {
     const input = Buffer.from(joinLines(rest.map(quotePath)), "latin1");
     const args = ["hash-object", "--no-filters", "--stdin-paths"];
-    const hashed = await gitIn(checkout).lines(args, { input, answers: [FATAL] });
+    const hashed = await gitIn(checkout).lines(args, { input, answers: [FATAL], env: UNFLUSHED });
     for (const [index, id] of hashed.entries()) ids.set(rest[index] ?? "", id);
     rest = rest.slice(hashed.length + 1);
   }

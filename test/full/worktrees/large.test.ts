@@ -29,6 +29,14 @@ test("blobs are read in pieces no larger than asked for", async () => {
   expect(pieces).toEqual(["0:1234", "0:5678", "1:", "2:1234", "2:5678", "2:9"]);
 });
 
+test("a secret is found even if git's output is cut in the middle of it", async () => {
+  const secret = "longer than a pipe holds\n".repeat(10_000);
+  const world = createWorld();
+  world.secrets.add(secret);
+
+  expect(await world.compose(await world.work({ key: secret }))).toEqual({ kind: "secret", files: ["key"] });
+});
+
 test("a secret in a large file counts once, wherever the file's pieces are cut", async () => {
   // A value of one line would be no secret, since the base has it.
   const secret = "hunter2\nhunter2";
