@@ -22,6 +22,11 @@ export async function mapInSlices<Item, Result>(items: Iterable<Item>, map: (ite
   return results;
 }
 
+/** For work that is done by iterating over it. */
+export async function finishInSlices(work: Iterable<void>): Promise<void> {
+  await mapInSlices(work, () => {});
+}
+
 /** Gives the time at which it ends. */
 async function startNextSlice(): Promise<number> {
   await setImmediate();

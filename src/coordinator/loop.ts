@@ -153,7 +153,8 @@ export class Coordinator {
       if (afterMs === undefined) this.#tasks.add(task);
       else this.#addLater(task, afterMs);
     }
-    if (!this.#isScheduled) setImmediate(() => this.#drain());
+    // A single wait would end within this turn of the event loop, and add the tasks' time to that of their cause.
+    if (!this.#isScheduled) setImmediate(() => setImmediate(() => this.#drain()));
     this.#isScheduled = true;
   }
 

@@ -8,12 +8,14 @@ import type { Relative, Snapshot } from "../board/model/snapshot.ts";
 import { pendingRequest } from "../board/model/state.ts";
 import { listPendingOrders } from "../board/orders/pending.ts";
 import { stripEmailQuote } from "../board/text/mail.ts";
+import { beginParsing } from "../board/text/markup.ts";
 import { findDependencyMentions } from "../board/text/mentions.ts";
+import { isLongText } from "../board/text/remember.ts";
 import { clock } from "../clock.ts";
 import type { OperatorConfig } from "../config/operator.ts";
 import { messageOf } from "../errors.ts";
 import type { GitHub, LinkCounts, Reading } from "../github/index.ts";
-import { inSlices } from "../slices.ts";
+import { finishInSlices } from "../slices.ts";
 import { rememberConfig } from "./repositories.ts";
 import type { Needs } from "./services.ts";
 import type { Task } from "./tasks.ts";
@@ -119,7 +121,15 @@ async function parsePosts({ snapshot, repository }: Facts, config: OperatorConfi
   const read = listPosts(snapshot).filter(
     ({ author }) => isTrusted(author, snapshot, config) || isListedBot(author, repository.config.reviewBots),
   );
-  for await (const { body } of inSlices(read)) stripEmailQuote(body);
+  await finishInSlices(parseEach(read.map(({ body }) => body).filter(isLongText)));
+}
+
+function* parseEach(bodies: string[]): Iterable<void> {
+  for (const body of bodies) {
+    yield* beginParsing(body);
+    stripEmailQuote(body);
+    yield;
+  }
 }
 
 /** If this throws, the rules will too, and they say so on the card. Here it would pass for a read that keeps failing. */

@@ -1,10 +1,10 @@
 import { openPullRequestNumber } from "../board/model/card.ts";
-import { matchEachFile } from "../board/model/path-patterns.ts";
+import { beginMatching } from "../board/model/path-patterns.ts";
 import type { RepositoryRef } from "../board/model/repository.ts";
 import type { Run } from "../board/model/run.ts";
 import type { Step, StepInput, StepKind, StepOutput } from "../board/model/step.ts";
 import { GitHubRefusal } from "../github/index.ts";
-import { mapInSlices } from "../slices.ts";
+import { finishInSlices } from "../slices.ts";
 import type { Store } from "../store/index.ts";
 import { getPresentBase, requireNewsOfParent } from "./base.ts";
 import { fetchForRun } from "./fetch.ts";
@@ -72,7 +72,7 @@ async function diff(
   if (base) return clones.diffHeads(repositoryId, base, from, to);
   const files = await clones.diff(repositoryId, from, to);
   // A plan cannot pause, so its longest piece of work is done beforehand, and remembered for it.
-  await mapInSlices(matchEachFile(files, inputs.config.testPaths), () => {});
+  await finishInSlices(beginMatching(files, inputs.config.testPaths));
   return files;
 }
 

@@ -1,5 +1,6 @@
 import picomatch from "picomatch";
 import type { ChangedFile } from "./change.ts";
+import { Pausable } from "./pausable.ts";
 
 // A change can have 50,000 files, and its plan is replayed at every step. So a pattern is compiled once, is tried only
 // where it has a chance, and is tried on each change once.
@@ -17,7 +18,7 @@ export interface Matches {
 }
 
 const compiled = new WeakMap<string[], Matcher[]>();
-const matched = new WeakMap<ChangedFile[], WeakMap<string[], Matches>>();
+const matched = new WeakMap<ChangedFile[], WeakMap<string[], Pausable<Matches>>>();
 
 /** The wildcards that a pattern starts and ends with, and those that the choices of a leading `{a,b}` start with. */
 const OUTER_WILDCARDS = /^(?:\*+\/?)+|[/*]+$/g;
@@ -33,16 +34,17 @@ export function matchesPaths(path: string, patterns: string[]): boolean {
 }
 
 export function matchChange(change: ChangedFile[], patterns: string[]): Matches {
-  const matching = matchEachFile(change, patterns);
-  let turn = matching.next();
-  while (!turn.done) turn = matching.next();
-  return turn.value;
+  return beginMatching(change, patterns).finish();
 }
 
-/** Does the work of `matchChange` a file at a time, for a caller that can pause. The result is remembered. */
-export function* matchEachFile(change: ChangedFile[], patterns: string[]): Generator<void, Matches> {
-  const known = matched.get(change)?.get(patterns);
-  if (known) return known;
+export function beginMatching(change: ChangedFile[], patterns: string[]): Pausable<Matches> {
+  const byPatterns = matched.get(change) ?? new WeakMap<string[], Pausable<Matches>>();
+  const matching = byPatterns.get(patterns) ?? new Pausable(() => matchEachFile(change, patterns));
+  matched.set(change, byPatterns.set(patterns, matching));
+  return matching;
+}
+
+function* matchEachFile(change: ChangedFile[], patterns: string[]): Generator<void, Matches> {
   const matches: Matches = { files: [], movedOut: [], paths: [] };
   for (const file of change) {
     const { from, path } = file;
@@ -54,7 +56,6 @@ export function* matchEachFile(change: ChangedFile[], patterns: string[]): Gener
     } else if (didMatch) matches.movedOut.push(file);
     yield;
   }
-  matched.set(change, (matched.get(change) ?? new WeakMap<string[], Matches>()).set(patterns, matches));
   return matches;
 }
 

@@ -1,3 +1,4 @@
+import { Pausable } from "../model/pausable.ts";
 import { type MarkdownBlock, parseBlocks } from "./markup/blocks.ts";
 import { MarkedText, type Span, spanOf, type Visibility } from "./markup/marks.ts";
 import { rememberLongTexts } from "./remember.ts";
@@ -18,6 +19,10 @@ export interface Wording {
   lines: readonly string[];
   /** With `\0` for all that is not the writer's own plain words, and spaces for HTML tags. */
   own: readonly string[];
+}
+
+interface OwnWords extends Wording {
+  images: string[];
 }
 
 /** A line of prose without the markers of its heading or list. Code, a quote, a table or a rule is one `other` line. */
@@ -45,12 +50,21 @@ export function textOf(lines: readonly string[]): string {
     .trimEnd();
 }
 
-export const ownWords: (text: string) => Wording & { images: string[] } = rememberLongTexts((text) => {
-  const { marked } = parse(text);
+export function ownWords(text: string): OwnWords {
+  return beginParsing(text).finish();
+}
+
+export const beginParsing: (text: string) => Pausable<OwnWords> = rememberLongTexts(
+  (text) => new Pausable(() => readOwnWords(text)),
+);
+
+function* readOwnWords(text: string): Generator<void, OwnWords> {
+  const { marked } = yield* parse(text);
+  yield;
   const { visible, own } = readSpan(marked, { start: 0, end: marked.source.length });
   const images = marked.images.filter(({ start }) => marked.visibilityAt(start) !== "hidden").map(({ url }) => url);
   return { lines: visible.split("\n"), own: own.split("\n"), images };
-});
+}
 
 /** The images that these texts show, once each. */
 export function imageUrls(texts: string[]): string[] {
@@ -61,7 +75,7 @@ export function imageUrls(texts: string[]): string[] {
 export const outline: (text: string) => readonly OutlineLine[] = rememberLongTexts(readOutline);
 
 function readOutline(text: string): OutlineLine[] {
-  const { marked, blocks } = parse(text);
+  const { marked, blocks } = new Pausable(() => parse(text)).finish();
   const lines: OutlineLine[] = [];
   let readTo = 0;
   for (const [index, block] of blocks.entries()) {
@@ -94,9 +108,9 @@ function proseLines(
   });
 }
 
-function parse(text: string): { marked: MarkedText; blocks: MarkdownBlock[] } {
+function* parse(text: string): Generator<void, { marked: MarkedText; blocks: MarkdownBlock[] }> {
   const marked = new MarkedText(text.replace(/^\ufeff/, "").replace(/\r\n?/g, "\n"));
-  const blocks = parseBlocks(marked);
+  const blocks = yield* parseBlocks(marked);
   // Invisible characters go only after parsing: taking one out could turn what GitHub hid into code.
   for (const match of marked.source.matchAll(INVISIBLE)) marked.mark("hidden", spanOf(match, 0));
   return { marked, blocks };

@@ -29,16 +29,17 @@ export interface MarkdownBlock extends Span {
 }
 
 /** Reads Markdown as GitHub does, and marks how each character comes across. Lines must end in `\n` alone. */
-export function parseBlocks(marked: MarkedText): MarkdownBlock[] {
+export function* parseBlocks(marked: MarkedText): Generator<void, MarkdownBlock[]> {
   const { source } = marked;
   const env: Env = {};
   const tokens: Token[] = [];
   parser.block.parse(source, parser, env, tokens);
+  yield;
   const lines = [...source.matchAll(/[^\n]*\n|[^\n]+/g)].map((line) => spanOf(line, 0));
   const blocks = tokens.flatMap((token) => blockOf(token, lines));
   const ofType = (...types: string[]): MarkdownBlock[] => blocks.filter(({ token }) => types.includes(token.type));
 
-  for (const block of blocks) markBlock(marked, block, env);
+  for (const block of blocks) yield markBlock(marked, block, env);
   for (const block of ofType("footnote")) markFootnote(marked, block, env);
   for (const block of ofType("reference_definition")) markDefinition(marked, block);
 
