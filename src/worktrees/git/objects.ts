@@ -7,6 +7,8 @@ import { GitError } from "./process.ts";
 
 const LANEWAY: Identity = { name: "Laneway", email: "laneway@localhost" };
 const NEWLINE = 0x0a;
+/** Git writes each blob by itself, and most are far smaller than this. */
+const LEAST_CHUNK_BYTES = 64 * 1024;
 
 export interface CommitParts {
   tree: string;
@@ -60,8 +62,17 @@ export function hashBlob(content: Buffer): string {
 }
 
 /** Each object as "ID TYPE SIZE", a newline, the content and another newline, or else as "ID missing" and a newline. */
-export function streamObjects(git: Git, ids: string[]): AsyncGenerator<Buffer> {
-  return git.stream(["cat-file", "--buffer", "--batch"], { input: joinLines(ids) });
+export async function* streamObjects(git: Git, ids: string[]): AsyncGenerator<Buffer> {
+  const chunks: Buffer[] = [];
+  let held = 0;
+  for await (const chunk of git.stream(["cat-file", "--buffer", "--batch"], { input: joinLines(ids) })) {
+    chunks.push(chunk);
+    held += chunk.length;
+    if (held < LEAST_CHUNK_BYTES) continue;
+    yield Buffer.concat(chunks.splice(0));
+    held = 0;
+  }
+  yield Buffer.concat(chunks);
 }
 
 /**
