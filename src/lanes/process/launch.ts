@@ -66,7 +66,7 @@ export async function launch(request: LaunchRequest): Promise<number | null> {
   if (signal.aborted) await processes.end();
   else if (!sandbox.endsChildren || readExitStatus(folder) === null) await processes.kill();
   await output;
-  for (const reached of group?.close() ?? []) request.onOutput("stderr", `${reached}\n`);
+  for (const reached of (await group?.close()) ?? []) request.onOutput("stderr", `${reached}\n`);
   return readExitStatus(folder) ?? status;
 }
 

@@ -10,6 +10,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { hasLimitedLane, type LaneLimits, type OperatorConfig } from "../../config/operator.ts";
 import { messageOf } from "../../errors.ts";
 
@@ -21,6 +22,9 @@ const CONTROLLERS = ["memory", "pids"];
 /** A group that shares out memory can hold no processes itself, so Laneway's move into this one below it. */
 const OWN_GROUP = "laneway";
 const STEP_PREFIX = "laneway-step-";
+/** A sandbox's processes are killed when it ends, and stay in their group until the kernel is done with them. */
+const EXIT_MS = 10_000;
+const POLL_MS = 20;
 const MEGABYTE = 1024 * 1024;
 const FIX =
   "Run Laneway with deploy/laneway.service, or with `systemd-run --user --scope --property Delegate=yes laneway start`, " +
@@ -46,11 +50,11 @@ export class ControlGroup {
   }
 
   /** Removes the group, and says which limits were reached: a build that the kernel killed cannot say why. */
-  close(): string[] {
+  async close(): Promise<string[]> {
     const { memoryMb, processes } = this.limits;
     const wasKilled = memoryMb !== undefined && /^oom_kill [1-9]/m.test(this.#get("memory.events"));
     const wasRefused = processes !== undefined && /^max [1-9]/m.test(this.#get("pids.events"));
-    removeIfEmpty(this.#path);
+    for (let waited = 0; !removeIfEmpty(this.#path) && waited < EXIT_MS; waited += POLL_MS) await sleep(POLL_MS);
     return [
       ...(wasKilled ? [`A process was killed at the lane's limit of ${memoryMb} MB of memory (limits.memoryMb).`] : []),
       ...(wasRefused ? [`The lane's limit of ${processes} processes and threads was reached (limits.processes).`] : []),
@@ -117,10 +121,12 @@ function moveProcesses(from: string, to: string): void {
   }
 }
 
-function removeIfEmpty(group: string): void {
+/** False while a process is in it. The next start removes what is left. */
+function removeIfEmpty(group: string): boolean {
   try {
     rmdirSync(group);
+    return true;
   } catch {
-    // A process is still in it. A later start removes it.
+    return false;
   }
 }
