@@ -39,22 +39,16 @@ export class SmallDisk {
     return ["nsenter", ...namespaces, "sh", "-c", 'cd "$0" && exec "$@"', cwd, ...command];
   }
 
-  /** Shrinks it to what it holds and `leftBytes` more. That is refused if more was written meanwhile. */
-  async fill(leftBytes = 0) {
-    for (let tries = 1; ; tries++) {
-      const { blocks, bfree, bsize } = statfsSync(this.outside);
-      try {
-        return await this.#remount(`size=${(blocks - bfree) * bsize + leftBytes + (tries - 1) * 8 * bsize}`);
-      } catch (error) {
-        if (tries === 30) throw error;
-      }
-    }
+  /** Shrinks it to what it holds and `leftBytes` more. */
+  fill(leftBytes = 0) {
+    return this.#shrink(
+      ({ blocks, bfree, bsize }, tries) => `size=${(blocks - bfree + tries * 8) * bsize + leftBytes}`,
+    );
   }
 
   /** No file can be made, while those that exist can still grow. */
   useUpInodes() {
-    const { files, ffree } = statfsSync(this.outside);
-    return this.#remount(`nr_inodes=${files - ffree}`);
+    return this.#shrink(({ files, ffree }) => `nr_inodes=${files - ffree}`);
   }
 
   makeRoom() {
@@ -63,6 +57,17 @@ export class SmallDisk {
 
   close() {
     this.#holder.stdin.end();
+  }
+
+  /** A limit is refused if more was written after the disk was measured. */
+  async #shrink(limitFor) {
+    for (let tries = 0; ; tries++) {
+      try {
+        return await this.#remount(limitFor(statfsSync(this.outside), tries));
+      } catch (error) {
+        if (tries === 30) throw error;
+      }
+    }
   }
 
   async #remount(options) {
