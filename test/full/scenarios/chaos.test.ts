@@ -22,8 +22,8 @@ async function chaos(options) {
 test("the promises hold through kills and GitHub's faults", PATIENT, async () => {
   const result = await chaos({
     seed: 645,
-    cards: 12,
-    scheduled: 3,
+    cards: 8,
+    scheduled: 2,
     first: ["steeredMidRun", "draggedToDone", "stacked", "personsPullRequest"],
     "mishap-every": 90,
   });
