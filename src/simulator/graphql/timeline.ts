@@ -3,7 +3,7 @@ import type { Call } from "../network/gateway.ts";
 import { canSee, canUseProjects } from "../state/access.ts";
 import { timestamp } from "../state/history.ts";
 import { type EventName, type Issue, type IssueEvent, type TimelineItem, timelineOf } from "../state/issues.ts";
-import { isSince } from "../state/listing.ts";
+import { parseSince } from "../state/listing.ts";
 import { commitObject } from "./git.ts";
 import { type Args, identity, issueOrPull, type Resolvers, readableTeam } from "./resolvers.ts";
 
@@ -37,7 +37,7 @@ function isShown(item: TimelineItem, { caller }: Call): boolean {
 
 export function timelineItems(issue: Issue, { itemTypes, since }: Args, call: Call): TimelineItem[] {
   return timelineOf(issue)
-    .filter((item) => isShown(item, call) && isSince(item.createdAt, since))
+    .filter((item) => isShown(item, call) && item.createdAt >= parseSince(since))
     .filter((item) => !itemTypes || itemTypes.includes(itemType(item)));
 }
 

@@ -4,7 +4,7 @@ import { commitJson, encodePath, fileJson, filesOfCommit, gitCommitJson } from "
 import { apiUrl, webUrl } from "../json/repositories.ts";
 import type { Reply } from "../network/gateway.ts";
 import { found } from "../state/errors.ts";
-import { isSince } from "../state/listing.ts";
+import { parseSince } from "../state/listing.ts";
 import { CONTENTS, commitOf, listing } from "./lookups.ts";
 import { ok, paged, param, query, type RepositoryCall, type Route, repositoryRoute } from "./route.ts";
 
@@ -26,7 +26,7 @@ function listCommits(call: RepositoryCall): Reply {
   const { since } = query(call, listing);
   const tip = commitOf(call, url.searchParams.get("sha") ?? repository.defaultBranch);
   const commits = log(repository.git, tip, "--", ...url.searchParams.getAll("path"));
-  const recent = commits.filter((commit) => isSince(commit.committer.at, since));
+  const recent = commits.filter((commit) => commit.committer.at >= parseSince(since));
   return paged(call, recent, (commit) => commitJson(hub, repository, commit));
 }
 
