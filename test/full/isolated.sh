@@ -9,9 +9,9 @@ if [ $# -eq 0 ]; then
 fi
 
 system_path=/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin
-for program in unshare ip; do
+for program in unshare ip mount; do
   if ! PATH=$system_path command -v "$program" >/dev/null; then
-    echo "$program is missing. Install util-linux and iproute2." >&2
+    echo "$program is missing. Install util-linux, mount and iproute2." >&2
     exit 1
   fi
 done
@@ -20,7 +20,7 @@ done
 root=$(mktemp -d /var/tmp/laneway-isolated.XXXXXX)
 trap 'chmod -R u+rwX "$root"; rm -rf "$root"' EXIT
 trap 'exit 130' INT TERM
-mkdir "$root/home" "$root/bin"
+mkdir "$root/home" "$root/bin" "$root/t"
 
 # Node's own folder may hold globally installed programs, so only these three are taken from it.
 ln -s "$(node -p process.execPath)" "$root/bin/node"
@@ -28,12 +28,14 @@ for program in npm npx; do
   ln -s "$(command -v "$program")" "$root/bin/$program"
 done
 
+# Temporary files stay in memory, since the tests write and delete a great many small ones.
+prepare='ip link set lo up && mount -t tmpfs -o size=8g tests "$TMPDIR" && exec "$@"'
 if [ "$(id -u)" -eq 0 ]; then
-  set -- unshare --net sh -c 'ip link set lo up && exec "$@"' sh "$@"
+  set -- unshare --net --mount sh -c "$prepare" sh "$@"
 else
-  # Only root may bring loopback up; the inner namespace gives the caller's ids back.
-  set -- unshare --map-root-user --net sh -c 'ip link set lo up && exec "$@"' sh \
+  # Only root may bring loopback up or mount; the inner namespace gives the caller's ids back.
+  set -- unshare --map-root-user --net --mount sh -c "$prepare" sh \
     unshare --map-user="$(id -u)" --map-group="$(id -g)" "$@"
 fi
 
-env -i HOME="$root/home" PATH="$root/bin:$system_path" LANG=C.UTF-8 "$@"
+env -i HOME="$root/home" TMPDIR="$root/t" PATH="$root/bin:$system_path" LANG=C.UTF-8 "$@"
