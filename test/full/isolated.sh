@@ -21,6 +21,8 @@ root=$(mktemp -d /var/tmp/laneway-isolated.XXXXXX)
 trap 'chmod -R u+rwX "$root"; rm -rf "$root"' EXIT
 trap 'exit 130' INT TERM
 mkdir "$root/home" "$root/bin" "$root/t"
+# Some tests give up root, and must still reach their files.
+chmod 711 "$root"
 
 # Node's own folder may hold globally installed programs, so only these three are taken from it.
 ln -s "$(node -p process.execPath)" "$root/bin/node"

@@ -85,6 +85,7 @@ test("the same lane can do all of it without the sandbox", async () => {
 test.for([
   ["the operator's home", homedir()],
   ["the temp folder", tmpdir()],
+  ["/tmp", "/tmp"],
 ])("in %s, a lane sees its own program and nothing else", async ([, under]) => {
   const world = await sandboxed(
     (root) => {

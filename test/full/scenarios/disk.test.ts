@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import Database from "better-sqlite3";
+import { execa } from "execa";
 import { expect, onTestFinished, test } from "vitest";
 import { parse } from "yaml";
 import { freePort } from "../../../bench/rig/free-port.js";
@@ -100,10 +101,13 @@ test("a full disk is named, loses nothing and repeats no lane that had finished,
   await large.says("Laneway's disk is full");
   expect(await healthIs(stage, 503)).toMatch(/^disk-full/);
   expect((await stage.cli("board")).stdout).toContain(`The disk that holds ${stage.dataDir} `);
+  // Each new try has partial objects of its own until it fails.
+  await until("git's partial objects to go", async () => {
+    const { exitCode, stdout } = await execa("find", [clones, "-name", "tmp_*"], { reject: false });
+    return exitCode === 0 && stdout === "";
+  });
   expect((await stage.stop()).exitCode).toBe(0);
   expect(readFileSync(join(disk.outside, "server.log"), "utf8")).toMatch(/"fault":"disk-full".*The disk that holds/);
-  const cloned = readdirSync(clones, { recursive: true });
-  expect(cloned.filter((path) => path.includes("tmp_"))).toEqual([]);
   await disk.makeRoom();
   await stage.start();
   await expectOneRun(large, ["large.bin", "work.txt"]);

@@ -63,7 +63,7 @@ test.for(CLI_NAMES)("the real %s plans, works and answers, without its key or th
   expect(model.requests.map(({ key }) => key)).toEqual([DUMMY_KEY, DUMMY_KEY, DUMMY_KEY]);
 
   // Turns count from the start of a conversation, so a copy of the card's begins at the second. OpenCode gets none.
-  const read = { shell: "tail -1 README.md | tr a-z A-Z; touch README.md" };
+  const read = { shell: "tail -1 README.md | tr a-z A-Z; touch README.md 2>&1" };
   const earlierTurns = agent === "opencode" ? [] : [{ say: "I remember nothing." }];
   model.script = inTurns(() => [...earlierTurns, read, { say: "It is the last line." }]);
   await card.say("/lane ask Where is the greeting?");
