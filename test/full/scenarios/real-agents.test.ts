@@ -107,12 +107,16 @@ test.for(CLI_NAMES)(
     const repo = await stage.repo({ files: { ".gitignore": "*.log\n" } });
     const card = await repo.issue({ lane: "agent" });
     const workspace = join(stage.dataDir, "workspaces", `${(await repo.call("GET ")).id}`, `${card.number}`);
+    const isLogged = async (text) =>
+      !(await execa("grep", ["-rqF", text, join(stage.dataDir, "logs")], { reject: false })).failed;
 
     for (const [done, text] of [
       ["green", "Use red."],
       ["red", "Use blue."],
     ]) {
       await until(`${done} to be written`, () => existsSync(join(workspace, `${done}.log`)));
+      // Codex reports a command only some time after it has begun. Until then, nothing shows that its model answered.
+      if (agent === "codex") await until("Codex to report its command", () => isLogged(`echo ${done}`));
       await card.say(`/lane steer ${text}`);
     }
 
