@@ -36,8 +36,9 @@ function isShown(item: TimelineItem, { caller }: Call): boolean {
 }
 
 export function timelineItems(issue: Issue, { itemTypes, since }: Args, call: Call): TimelineItem[] {
+  const earliest = parseSince(since);
   return timelineOf(issue)
-    .filter((item) => isShown(item, call) && item.createdAt >= parseSince(since))
+    .filter((item) => isShown(item, call) && item.createdAt >= earliest)
     .filter((item) => !itemTypes || itemTypes.includes(itemType(item)));
 }
 

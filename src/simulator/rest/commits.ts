@@ -23,10 +23,10 @@ export function diffReply({ repository }: RepositoryCall, base: string, head: st
 
 function listCommits(call: RepositoryCall): Reply {
   const { hub, repository, url } = call;
-  const { since } = query(call, listing);
+  const earliest = parseSince(query(call, listing).since);
   const tip = commitOf(call, url.searchParams.get("sha") ?? repository.defaultBranch);
   const commits = log(repository.git, tip, "--", ...url.searchParams.getAll("path"));
-  const recent = commits.filter((commit) => commit.committer.at >= parseSince(since));
+  const recent = commits.filter((commit) => commit.committer.at >= earliest);
   return paged(call, recent, (commit) => commitJson(hub, repository, commit));
 }
 
